@@ -1,0 +1,67 @@
+//! The library's way in: logs go in, an [`Analysis`] comes out.
+
+use crate::diagnose::{self, Finding};
+use crate::error::{Cause, Error};
+use crate::export::{report, summary, svg};
+use crate::input::{Recall, Source};
+use crate::logs::{self, Reading, Tally};
+use crate::trace::{Micros, Trace};
+use std::io;
+
+/// What a set of logs shows.
+pub struct Analysis {
+    pub(crate) trace: Trace,
+    pub(crate) tally: Tally,
+    pub(crate) warnings: Vec<String>,
+    pub(crate) findings: Vec<Finding>,
+    pub(crate) recall: Recall,
+}
+
+/// An instant of one [`Analysis`], made by [`Analysis::instant`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Instant(Micros);
+
+/// Reads Mesos master logs, in any order, and merges them by time.
+///
+/// A line that cannot be read is counted and skipped. It is an error only if nothing can be used.
+pub fn analyze(sources: impl IntoIterator<Item = Source>) -> Result<Analysis, Error> {
+    analyze_with_progress(sources.into_iter().collect(), &mut |_| {})
+}
+
+/// Tells `progress` how many of the sources' bytes have been read.
+pub(crate) fn analyze_with_progress(sources: Vec<Source>, progress: &mut dyn FnMut(u64)) -> Result<Analysis, Error> {
+    let Reading { trace, tally, warnings, recall } = logs::read(sources, progress)?;
+    Ok(Analysis { findings: diagnose::findings(&trace), trace, tally, warnings, recall })
+}
+
+impl Analysis {
+    /// The first instant of the log at which its clock shows `HH:MM:SS[.ffffff]`.
+    pub fn instant(&self, clock: &str) -> Result<Instant, Error> {
+        self.trace.origin.instant_of(clock).map(Instant).ok_or_else(|| Cause::BadClock(clock.to_owned()).into())
+    }
+
+    /// A summary for people, with the state of the cluster at each of `snapshots`. It is safe to print.
+    pub fn summary(&self, snapshots: &[Instant]) -> String {
+        summary::summary(self, &micros(snapshots))
+    }
+
+    /// Writes the JSON report, with the state of the cluster at each of `snapshots`.
+    pub fn write_json(&self, snapshots: &[Instant], out: impl io::Write) -> io::Result<()> {
+        report::write(self, &micros(snapshots), out)
+    }
+
+    /// The whole timeline and its charts, as an SVG document.
+    pub fn timeline_svg(&self) -> String {
+        svg::timeline(&self.trace)
+    }
+}
+
+impl std::fmt::Debug for Analysis {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_tuple("Analysis").field(&self.trace.headline()).finish()
+    }
+}
+
+fn micros(instants: &[Instant]) -> Vec<Micros> {
+    instants.iter().map(|instant| instant.0).collect()
+}

@@ -1,0 +1,5 @@
+//! The `fairscope` command.
+
+fn main() -> std::process::ExitCode {
+    fairscope::cli::main()
+}

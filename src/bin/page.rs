@@ -1,0 +1,5 @@
+//! The page.
+
+fn main() {
+    fairscope::web::start_page();
+}

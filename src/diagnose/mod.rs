@@ -1,0 +1,43 @@
+//! Answers drawn from a trace: who was next in line, why an offer went where it did, what the input cannot show.
+
+mod blind_spots;
+mod obstacles;
+mod offer;
+mod ranking;
+mod waited;
+
+pub use blind_spots::{BlindSpot, blind_spots};
+pub use obstacles::filters;
+pub use offer::{Explanation, explain};
+pub use ranking::{Ranking, basis_note};
+
+use crate::trace::{Span, TenantId, Trace};
+use serde::{Deserialize, Serialize};
+
+/// An answer to an operator's question, with its evidence.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub kind: String,
+    pub severity: Severity,
+    pub tenant: Option<TenantId>,
+    /// The input does not state the cause.
+    pub inferred: bool,
+    pub summary: String,
+    pub lines: Vec<u32>,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// It explains; nobody needs to act.
+    Note,
+}
+
+/// The longest-lasting first.
+pub fn findings(trace: &Trace) -> Vec<Finding> {
+    let mut findings: Vec<_> =
+        trace.catalog.tenants.ids().filter_map(|tenant| waited::for_resources(trace, tenant)).collect();
+    findings.sort_by_key(|finding| std::cmp::Reverse(finding.span.length()));
+    findings
+}

@@ -1,0 +1,155 @@
+//! What can make the allocator pass over a framework whose turn it is.
+
+use super::ranking::Standing;
+use crate::text::{counted, duration};
+use crate::trace::*;
+use rustc_hash::FxHashSet;
+
+/// Filters are looked for among this many of a framework's latest offers.
+const OFFERS_LOOKED_BACK: usize = 4096;
+
+/// A framework's refusal of what it handed back.
+pub struct Filter<'a> {
+    pub offer: &'a Offer,
+    pub node: Option<NodeId>,
+    pub span: Span,
+}
+
+/// The node of an offer, which in a cluster of one needs no line.
+fn node_of(trace: &Trace, offer: &Offer) -> Option<NodeId> {
+    offer.node.or(trace.catalog.nodes.ids().next().filter(|_| trace.catalog.nodes.len() == 1))
+}
+
+/// The filters of `tenant` at `at`, latest first. Where the input gives no length, the default is assumed.
+pub fn filters(trace: &Trace, tenant: TenantId, at: Micros) -> Vec<Filter<'_>> {
+    let Tenant { offers, filter_resets, .. } = trace.tenant(tenant);
+    let reset = filter_resets[..filter_resets.partition_point(|reset| *reset <= at)].last().copied();
+    let earlier = &offers[..offers.partition_point(|offer| trace.offers[*offer].at() <= at)];
+    let mut offered_since = FxHashSet::default();
+    let mut found = Vec::new();
+    for offer in earlier.iter().rev().take(OFFERS_LOOKED_BACK).map(|offer| &trace.offers[*offer]) {
+        let node = node_of(trace, offer);
+        // A later offer on the same node shows that this filter no longer held.
+        let is_latest = node.is_none_or(|node| offered_since.insert((node, offer.group)));
+        let is_answered = matches!(offer.outcome, Outcome::Accepted | Outcome::Declined);
+        let has_leftover = offer.handed_back().is_none_or(|rest| !trace.catalog.amounts(rest).is_empty());
+        let length = offer.filter.unwrap_or(DEFAULT_FILTER);
+        let Some(start) = offer
+            .closed
+            .filter(|closed| is_latest && is_answered && has_leftover && length > 0 && Some(*closed) > reset)
+        else {
+            continue;
+        };
+        let span = Span::new(start, Some(start + length.max(trace.settings.allocation_interval())));
+        if span.contains(at) {
+            found.push(Filter { offer, node, span });
+        }
+    }
+    found
+}
+
+/// Each reason why `rival` would not have been given `offer`, as a clause.
+pub fn obstacles(trace: &Trace, rival: &Standing<'_>, offer: &Offer) -> Vec<String> {
+    let (tenant, at) = (trace.tenant(rival.tenant), offer.at());
+    if let Some(away) = tenant.away.at(at) {
+        return vec![format!("was disconnected, since {}", trace.when(away.start))];
+    }
+    if let Some(suppression) = tenant.suppression(rival.group, at) {
+        return vec![format!("had suppressed offers, since {}", trace.when(suppression.start))];
+    }
+    let found = [filtered, lacks_gpu_capability, is_outside_reservation, is_at_quota_limit];
+    found.iter().filter_map(|obstacle| obstacle(trace, rival, offer)).collect()
+}
+
+fn filtered(trace: &Trace, rival: &Standing<'_>, offer: &Offer) -> Option<String> {
+    let (at, node) = (offer.at(), node_of(trace, offer));
+    let run = trace.settings.allocation_interval() / 2;
+    let hits = &trace.filter_hits[trace.filter_hits.partition_point(|(hit, ..)| *hit < at - run)..];
+    let is_logged =
+        hits.iter().take_while(|(hit, ..)| *hit <= at).any(|hit| (hit.1, Some(hit.2)) == (rival.tenant, node));
+
+    let applies = |filter: &&Filter<'_>| {
+        let is_same_node = filter.node.zip(node).is_none_or(|(own, offered)| own == offered);
+        is_same_node && (is_logged || covers(trace, filter, offer))
+    };
+    let all = filters(trace, rival.tenant, at);
+    let Some(filter) = all.iter().filter(applies).min_by_key(|filter| filter.node.is_none()) else {
+        return is_logged.then(|| "had a filter on this agent, as the allocator logged".to_owned());
+    };
+    let ago = duration(at - filter.span.start);
+    let act = if filter.offer.outcome == Outcome::Declined { "declined" } else { "left part of" };
+    let length = match filter.offer.filter {
+        Some(length) => format!("refusing that for {}", duration(length)),
+        None => format!("which refuses that for {} by default (the length is not logged)", duration(DEFAULT_FILTER)),
+    };
+    Some(match filter.node.and(node) {
+        Some(_) => format!("had a filter on this agent: it {act} an offer there {ago} earlier, {length}"),
+        None => {
+            format!("probably had a filter: it {act} an offer {ago} earlier, {length}; the log does not name the agent")
+        }
+    })
+}
+
+/// A filter blocks only what it contains: a little more of anything gets through.
+fn covers(trace: &Trace, filter: &Filter<'_>, offer: &Offer) -> bool {
+    if let Some((refused, offered)) = filter.offer.handed_back().zip(offer.size) {
+        return trace.catalog.amounts(refused).contains(trace.catalog.amounts(offered));
+    }
+    let Some(node) = filter.node.or(offer.node) else { return true };
+    let since = Span::new(filter.span.start, Some(offer.at()));
+    !trace
+        .holdings
+        .during(since)
+        .iter()
+        .any(|held| held.node == Some(node) && !held.is_offer() && since.contains(held.span.end))
+}
+
+fn lacks_gpu_capability(trace: &Trace, rival: &Standing<'_>, offer: &Offer) -> Option<String> {
+    let has_gpus = trace.node(node_of(trace, offer)?).capacity.at(offer.at())?.get(Kind::GPUS) > 0;
+    let is_filtered =
+        has_gpus && !trace.settings.offers_gpus_to_all && trace.tenant(rival.tenant).takes_gpus == Some(false);
+    is_filtered.then(|| "lacks the GPU_RESOURCES capability, and this agent has GPUs".to_owned())
+}
+
+/// The whole offer is reserved for roles that the rival is not in or under.
+fn is_outside_reservation(trace: &Trace, rival: &Standing<'_>, offer: &Offer) -> Option<String> {
+    let node = trace.node(node_of(trace, offer)?);
+    let own = rival.group.map(|group| trace.catalog.lineage(group)).unwrap_or_default();
+    let is_foreign = |(group, _): &(&GroupId, &Amounts)| !own.contains(group);
+    let (group, _) = node.reserved.at(offer.at())?.iter().find(is_foreign)?;
+    let (whole, reserved) = match offer.size.map(|size| trace.catalog.bundle(size)) {
+        Some(bundle) => (&bundle.amounts, &bundle.reserved),
+        None => (node.capacity.at(offer.at())?, node.reserved.at(offer.at())?),
+    };
+    let open = reserved.iter().filter(is_foreign).fold(whole.clone(), |open, (_, amounts)| open.minus(amounts));
+    // Without CPUs or memory nothing is offered.
+    let is_useless = ["cpus", "mem"].iter().all(|name| trace.kinds().find(name).is_none_or(|kind| open.get(kind) == 0));
+    is_useless.then(|| format!("is not in role {}, for which these resources are reserved", trace.group(*group).name))
+}
+
+fn is_at_quota_limit(trace: &Trace, rival: &Standing<'_>, offer: &Offer) -> Option<String> {
+    let group = trace.group(rival.group?);
+    let limit = &group.quota.at(offer.at())?.limit;
+    let mut holdings = trace.holdings.at(offer.at());
+    holdings.retain(|held| held.group == rival.group);
+    let is_reached = !limit.is_empty() && trace.load(&holdings).allocated().contains(limit);
+    is_reached
+        .then(|| format!("is in role {}, which had reached its quota of {}", group.name, trace.kinds().describe(limit)))
+}
+
+/// Offers count in a share, so a framework that has some of unknown size may rank later than it seems to.
+pub fn unsized_offers(trace: &Trace, rival: &Standing<'_>, offer: &Offer) -> Option<String> {
+    let run = trace.settings.allocation_interval() / 2;
+    let offers = &trace.tenant(rival.tenant).offers;
+    let from_now = &offers[offers.partition_point(|own| trace.offers[*own].at() < offer.at())..];
+    // Without the allocator's own lines, the order within a run is not known.
+    let in_this_run = from_now.iter().map(|own| &trace.offers[*own]).take_while(|own| own.at() - offer.at() < run);
+    let count = rival.load.unsized_offers as usize
+        + in_this_run.filter(|own| own.size.is_none() || offer.size.is_none()).count();
+    (count > 0).then(|| {
+        format!(
+            "had {} of its own in this run or before, which raised its share by an unknown amount",
+            counted(count, "offer")
+        )
+    })
+}

@@ -1,0 +1,187 @@
+//! Why an offer went to its framework, and not to one with a lower share.
+
+use super::obstacles::{obstacles, unsized_offers};
+use super::ranking::{Ranking, Standing, basis_note};
+use crate::policy::Share;
+use crate::text::{self, percent};
+use crate::trace::*;
+use serde::{Deserialize, Serialize};
+
+const MOST_RIVALS_SHOWN: usize = 40;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Explanation {
+    pub answer: String,
+    /// In the order of the ranking: those ahead, the receiver, and those behind it with a lower cluster share.
+    pub contenders: Vec<Contender>,
+    /// How the ranking was made, and what could make it wrong.
+    pub caveats: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Contender {
+    pub place: usize,
+    pub tenant: TenantId,
+    pub label: String,
+    pub cluster_share: String,
+    /// Only for releases that may rank by it.
+    pub role_share: Option<String>,
+    pub is_receiver: bool,
+    pub verdict: String,
+}
+
+/// `None` for an offer that is only seen being answered.
+pub fn explain(trace: &Trace, id: OfferId) -> Option<Explanation> {
+    let offer = &trace.offers[id];
+    let at = offer.sent?;
+    let mut holdings = trace.holdings.at(at);
+    holdings.retain(|held| !(held.is_offer() && held.span.start == at));
+    let ranking = Ranking::of_release(trace, at, &holdings);
+    let place = ranking.place_of(offer.tenant, offer.group)?;
+    let receiver = &ranking.standings[place];
+
+    let has_less = |rival: &Standing<'_>| {
+        rival.cluster_share.zip(receiver.cluster_share).is_some_and(|(own, other)| own.fraction < other.fraction)
+    };
+    let (mut contenders, mut unexplained, mut surprise) = (Vec::new(), 0, None);
+    for (rank, rival) in ranking.standings.iter().enumerate() {
+        if rank > place && (rival.tenant == receiver.tenant || !has_less(rival)) {
+            continue;
+        }
+        let label = trace.tenant(rival.tenant).label.clone();
+        let reasons = match rank.cmp(&place) {
+            std::cmp::Ordering::Less => why_passed_over(trace, rival, receiver, offer),
+            std::cmp::Ordering::Equal => vec!["got this offer".to_owned()],
+            std::cmp::Ordering::Greater => {
+                why_behind(trace, rival, receiver).into_iter().chain(obstacles(trace, rival, offer)).collect()
+            }
+        };
+        unexplained += usize::from(reasons.is_empty());
+        let verdict = if reasons.is_empty() {
+            "was passed over for a reason that the log does not show".to_owned()
+        } else {
+            reasons.join(". It also ")
+        };
+        if rank != place && has_less(rival) && surprise.is_none() {
+            let [own, other] = [rival, receiver].map(|standing| cluster_percent(standing));
+            surprise = Some(format!(" {label} had less of the cluster ({own} against {other}), but {verdict}."));
+        }
+        if contenders.len() < MOST_RIVALS_SHOWN || rank == place {
+            let shows_role_share = trace.settings.releases.share_basis() != Some(ShareBasis::Cluster);
+            contenders.push(Contender {
+                place: rank + 1,
+                tenant: rival.tenant,
+                label,
+                cluster_share: rival.cluster_share.map_or("unknown".to_owned(), |share| share_text(trace, share)),
+                role_share: shows_role_share.then(|| share_text(trace, rival.role_share)),
+                is_receiver: rank == place,
+                verdict: text::capitalized(&verdict),
+            });
+        }
+    }
+    let answer = lead(trace, &ranking, place, unexplained) + &surprise.unwrap_or_default();
+    Some(Explanation { answer, contenders, caveats: caveats(trace, offer, &holdings, &ranking, place) })
+}
+
+fn lead(trace: &Trace, ranking: &Ranking<'_>, place: usize, unexplained: usize) -> String {
+    let receiver = &ranking.standings[place];
+    let label = &trace.tenant(receiver.tenant).label;
+    let is_tied = || {
+        ranking
+            .standings
+            .get(1)
+            .and_then(|next| receiver.parting(next))
+            .is_some_and(|(_, own, other)| own.share == other.share)
+    };
+    match (place, unexplained) {
+        _ if ranking.standings.iter().all(|standing| standing.tenant == receiver.tenant) => {
+            format!("{label} was the only framework.")
+        }
+        (0, _) if is_tied() => format!(
+            "{label} was first in line: it tied for the lowest share, and a tie goes to whoever has had fewer offers."
+        ),
+        (0, _) => format!("{label} was first in line."),
+        (_, 0) => format!("{label} was number {} in line, and the first that could take the offer.", place + 1),
+        _ => format!(
+            "{label} was number {} in line. For {unexplained} of those ahead, the log does not show why they were passed over.",
+            place + 1
+        ),
+    }
+}
+
+fn why_passed_over(trace: &Trace, rival: &Standing<'_>, receiver: &Standing<'_>, offer: &Offer) -> Vec<String> {
+    let reasons = obstacles(trace, rival, offer);
+    if !reasons.is_empty() {
+        return reasons;
+    }
+    let quota = || {
+        let group = trace.group(receiver.group.filter(|_| receiver.group != rival.group)?);
+        let is_short =
+            group.quota.at(offer.at()).is_some_and(|quota| !receiver.load.allocated().contains(&quota.guarantee));
+        (offer.is_for_quota || is_short).then(|| format!("came after role {}, whose quota was not yet met", group.name))
+    };
+    let tie = || {
+        let is_tied = rival.parting(receiver).is_some_and(|(_, own, other)| own.share == other.share);
+        (is_tied && !trace.starts_with_master())
+            .then(|| "had the same share, and a tie goes by offers from before the log begins".to_owned())
+    };
+    quota().or_else(|| unsized_offers(trace, rival, offer)).or_else(tie).into_iter().collect()
+}
+
+/// Why a rival with less of the cluster still ranks later.
+fn why_behind(trace: &Trace, rival: &Standing<'_>, receiver: &Standing<'_>) -> Option<String> {
+    let (level, own, other) = rival.parting(receiver)?;
+    let shares = format!("{} against {}", percent(own.share), percent(other.share));
+    Some(if level + 1 < rival.path.len() {
+        let weights = match (own.weight, other.weight) {
+            (1.0, 1.0) => String::new(),
+            (own, other) => format!(", after weights of {} and {}", text::decimal(own, 3), text::decimal(other, 3)),
+        };
+        format!("is in role {}, which ranked behind {} ({shares}{weights})", own.name, other.name)
+    } else if trace.settings.releases.share_basis() == Some(ShareBasis::RoleAllocation) {
+        format!("ranked later, because this release measures against the role's allocation ({shares})")
+    } else {
+        format!("ranked later without the resources that this master leaves out of shares ({shares})")
+    })
+}
+
+fn caveats(trace: &Trace, offer: &Offer, holdings: &[&Holding], ranking: &Ranking<'_>, place: usize) -> Vec<String> {
+    let mut caveats = vec![basis_note(trace)];
+    if trace.settings.releases.share_basis().is_none() {
+        let older =
+            Ranking::new(trace, offer.at(), holdings, ShareBasis::RoleAllocation).place_of(offer.tenant, offer.group);
+        caveats.push(match older.filter(|older| *older != place) {
+            Some(older) => format!("By the older rule it was number {} in line.", older + 1),
+            None => "Both rules give it the same place.".to_owned(),
+        });
+    }
+    let has_several_roles = ranking.standings.iter().any(|standing| standing.group != ranking.standings[place].group);
+    let has_unknown_role = ranking.standings.iter().any(|standing| trace.tenant(standing.tenant).groups.is_empty());
+    let knows_weights = trace.catalog.groups.rows().iter().any(|group| group.weight.last().is_some());
+    let conditional = [
+        (
+            trace.capacity(offer.at()).is_none(),
+            "The cluster's size is unknown, so the order is estimated from what was held.",
+        ),
+        (trace.load(holdings).unsized_uses > 0, "Some tasks have no known size, and are left out of the shares."),
+        (has_several_roles && !knows_weights, "The log shows no weights, so each role is taken to have 1."),
+        (has_several_roles && has_unknown_role, "A framework whose role is not logged is taken to be in *."),
+        (
+            !trace.starts_with_master(),
+            "The log starts after the master did: frameworks and tasks that it never mentions are missing.",
+        ),
+    ];
+    caveats.extend(conditional.iter().filter(|(holds, _)| *holds).map(|(_, caveat)| (*caveat).to_owned()));
+    caveats
+}
+
+fn cluster_percent(standing: &Standing<'_>) -> String {
+    standing.cluster_share.map(|share| percent(share.fraction)).unwrap_or_default()
+}
+
+/// `37.5% cpus`
+fn share_text(trace: &Trace, share: Share) -> String {
+    format!("{} {}", percent(share.fraction), share.kind.map_or("", |kind| trace.kinds().name(kind)))
+        .trim_end()
+        .to_owned()
+}

@@ -1,0 +1,94 @@
+//! `waited-for-resources`: a tenant launched its first task only after others freed room for it.
+
+use super::{Finding, Severity};
+use crate::text;
+use crate::trace::*;
+
+/// Any tenant can wait one allocation run for an offer, and a second if it just missed the first.
+const USUAL_WAIT_IN_RUNS: i64 = 2;
+const MOST_HOLDERS_NAMED: usize = 3;
+
+pub fn for_resources(trace: &Trace, id: TenantId) -> Option<Finding> {
+    let tenant = trace.tenant(id);
+    let (task_id, launched) = trace.first_launch(tenant)?;
+    let wait = Span::new(tenant.added?, Some(launched));
+    if wait.length() <= USUAL_WAIT_IN_RUNS * trace.settings.allocation_interval() {
+        return None;
+    }
+    let task = &trace.tasks[task_id];
+    let (node, need) = (task.node?, trace.catalog.amounts(task.size?));
+    let freeing = last_to_make_room(trace, wait, node, need)?;
+    let freed = freeing.span.end;
+    // If there was room for most of the wait, or on another node, the cause is something else.
+    let was_short_for_most = freed - wait.start > wait.length() / 2;
+    if !was_short_for_most || [wait.start, freed - 1].iter().any(|at| may_have_room(trace, *at, need)) {
+        return None;
+    }
+
+    let mut holdings = trace.holdings.at(freed - 1);
+    holdings.retain(|holding| holding.node == Some(node) && !holding.is_offer());
+    let free = trace.node(node).capacity.at(freed - 1)?.minus(&trace.load(&holdings).used);
+    let (kind, needed) = need.iter().find(|(kind, needed)| free.get(*kind) < *needed)?;
+    let mut holders: Vec<_> = trace
+        .loads_by(&holdings, |holding| holding.tenant)
+        .into_iter()
+        .map(|(tenant, load)| (load.used.get(kind), tenant))
+        .collect();
+    holders.sort_by_key(|(amount, _)| std::cmp::Reverse(*amount));
+    let kinds = trace.kinds();
+    let holders = holders.into_iter().filter(|(amount, _)| *amount > 0);
+    let holders = holders.map(|(amount, tenant)| {
+        format!("{} ({})", tenant.map_or("others", |tenant| &trace.tenant(tenant).label), kinds.quantity(kind, amount))
+    });
+    let summary = format!(
+        "{} waited {} for its first task: it took {} later, and {} had {} free. {} held the rest until {} ended.",
+        tenant.label,
+        text::duration(wait.length()),
+        kinds.describe_one(kind, needed),
+        trace.node(node).label,
+        if free.get(kind) == 0 { "none".to_owned() } else { format!("only {}", kinds.quantity(kind, free.get(kind))) },
+        text::listed(holders.collect(), MOST_HOLDERS_NAMED),
+        trace.title(freeing.holder),
+    );
+    let evidence = [(Subject::Tenant(id), wait.start), (freeing.holder, freed), (Subject::Task(task_id), launched)];
+    Some(Finding {
+        kind: "waited-for-resources".to_owned(),
+        severity: Severity::Note,
+        tenant: Some(id),
+        inferred: true,
+        summary,
+        lines: evidence.iter().filter_map(|(subject, at)| trace.line_of(*subject, *at)).collect(),
+        span: wait,
+    })
+}
+
+/// The task or executor whose end last turned too little on `node` into enough.
+fn last_to_make_room<'a>(trace: &'a Trace, wait: Span, node: NodeId, need: &Amounts) -> Option<&'a Holding> {
+    let capacity = trace.node(node).capacity.at(wait.end)?;
+    let mut work = trace.holdings.during(wait);
+    work.retain(|holding| holding.node == Some(node) && !holding.is_offer());
+    let mut steps: Vec<_> = work
+        .iter()
+        .flat_map(|holding| [(holding.span.start, true, *holding), (holding.span.end, false, *holding)])
+        .collect();
+    steps.sort_by_key(|(at, is_start, _)| (*at, *is_start));
+
+    let (mut used, mut freeing) = (Amounts::default(), None);
+    for (_, is_start, holding) in steps.into_iter().take_while(|(at, ..)| *at < wait.end) {
+        let size = trace.catalog.amounts(holding.size?);
+        let had_room = capacity.minus(&used).contains(need);
+        used = if is_start { used.plus(size) } else { used.minus(size) };
+        if !had_room && capacity.minus(&used).contains(need) {
+            freeing = Some(holding);
+        }
+    }
+    freeing
+}
+
+fn may_have_room(trace: &Trace, at: Micros, need: &Amounts) -> bool {
+    let loads = trace.loads_by(&trace.holdings.at(at), |holding| holding.node);
+    trace.catalog.nodes.iter().filter(|(_, node)| node.is_present(at)).any(|(id, node)| {
+        let used = loads.get(&Some(id)).map(|load| load.used.clone()).unwrap_or_default();
+        node.capacity.at(at).is_none_or(|capacity| capacity.minus(&used).contains(need))
+    })
+}

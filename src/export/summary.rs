@@ -1,0 +1,120 @@
+//! The readable summary that the command prints.
+
+use crate::analysis::Analysis;
+use crate::diagnose;
+use crate::text::{self, printable};
+use crate::trace::{Micros, Trace};
+use crate::view::instant;
+use crate::view::tables::{Sheet, TableKind};
+use std::collections::BTreeMap;
+use unicode_width::UnicodeWidthStr;
+
+const MOST_ROWS: usize = 30;
+const MOST_FINDINGS: usize = 10;
+const MOST_MALFORMED: usize = 3;
+const PROSE_COLUMNS: usize = 100;
+
+/// With the resources and the ranking at each of `instants`.
+pub fn summary(analysis: &Analysis, instants: &[Micros]) -> String {
+    let Analysis { trace, tally, findings, .. } = analysis;
+    let start = format!("from {} {}", trace.origin.day(0), trace.origin.clock(0, 0));
+    let mut sections =
+        vec![vec![trace.headline(), format!("{} · {start} · {}", trace.settings.releases, tally.headline())]];
+
+    let noted = findings.iter().take(MOST_FINDINGS).flat_map(|finding| {
+        let lines: Vec<_> = finding.lines.iter().map(u32::to_string).collect();
+        bullet(&format!(
+            "{} ({}lines {})",
+            finding.summary,
+            if finding.inferred { "inferred; " } else { "" },
+            lines.join(", ")
+        ))
+    });
+    sections.push(titled("Findings", noted.chain(more(findings.len(), MOST_FINDINGS)).collect()));
+    sections.push(titled("Frameworks", table(trace, TableKind::Tenants)));
+    sections.push(titled("Agents", table(trace, TableKind::Nodes)));
+    sections.push(titled("Tasks", task_states(trace)));
+    sections.extend(instants.iter().map(|at| titled(&format!("At {}", trace.when(*at)), snapshot(trace, *at))));
+
+    let malformed = tally.malformed_examples.iter().take(MOST_MALFORMED);
+    let malformed =
+        malformed.flat_map(|(why, example)| [format!("line {}: {why}", example.line), format!("  {}", example.text)]);
+    sections.push(titled("Malformed lines", malformed.collect()));
+    let spots =
+        diagnose::blind_spots(trace).into_iter().flat_map(|spot| bullet(&format!("{} {}", spot.summary, spot.remedy)));
+    sections.push(titled("What this log cannot show", spots.collect()));
+
+    let section_text =
+        |lines: &Vec<String>| lines.iter().map(|line| format!("{}\n", printable(line).trim_end())).collect::<String>();
+    sections.iter().filter(|lines| !lines.is_empty()).map(section_text).collect::<Vec<_>>().join("\n")
+}
+
+fn titled(title: &str, lines: Vec<String>) -> Vec<String> {
+    let heading = (!lines.is_empty()).then(|| title.to_owned());
+    heading.into_iter().chain(lines.iter().map(|line| format!("  {line}"))).collect()
+}
+
+fn more(count: usize, shown: usize) -> Option<String> {
+    (count > shown).then(|| format!("… and {} more (--json has all)", text::thousands(count - shown)))
+}
+
+fn bullet(prose: &str) -> Vec<String> {
+    let mut lines = vec!["-".to_owned()];
+    for word in prose.split(' ') {
+        match lines.last_mut().filter(|line| line.width() + word.width() < PROSE_COLUMNS) {
+            Some(line) => line.extend([" ", word]),
+            None => lines.push(format!("  {word}")),
+        }
+    }
+    lines
+}
+
+fn table(trace: &Trace, kind: TableKind) -> Vec<String> {
+    let sheet = Sheet::new(trace, kind);
+    let columns: Vec<_> = sheet.columns().into_iter().enumerate().filter(|(_, column)| column.is_essential).collect();
+    let heading = columns.iter().map(|(_, column)| column.title.clone()).collect();
+    let row = |row| columns.iter().map(|(column, _)| sheet.text(row, *column)).collect();
+    let rows = [heading].into_iter().chain((0..sheet.len().min(MOST_ROWS)).map(row)).collect();
+    let mut lines = if sheet.len() == 0 { Vec::new() } else { aligned(rows, |column| columns[column].1.is_number) };
+    lines.extend(more(sheet.len(), MOST_ROWS));
+    lines
+}
+
+fn aligned(rows: Vec<Vec<String>>, is_number: impl Fn(usize) -> bool) -> Vec<String> {
+    let width = |column: usize| rows.iter().map(|row| printable(&row[column]).width()).max().unwrap_or(0);
+    let widths: Vec<_> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
+    let cell = |(column, text): (usize, &String)| {
+        let padding = " ".repeat(widths[column] - printable(text).width());
+        if is_number(column) { format!("{padding}{text}") } else { format!("{text}{padding}") }
+    };
+    rows.iter().map(|row| row.iter().enumerate().map(cell).collect::<Vec<_>>().join("  ")).collect()
+}
+
+fn task_states(trace: &Trace) -> Vec<String> {
+    let mut counts = BTreeMap::<_, usize>::new();
+    trace.tasks.rows().iter().for_each(|task| *counts.entry(task.state).or_default() += 1);
+    let parts: Vec<_> = counts
+        .iter()
+        .map(|(state, count)| {
+            format!(
+                "{} {}",
+                text::thousands(*count),
+                state.map_or("in an unknown state".to_owned(), |state| state.word())
+            )
+        })
+        .collect();
+    (!parts.is_empty()).then(|| parts.join(", ")).into_iter().collect()
+}
+
+fn snapshot(trace: &Trace, at: Micros) -> Vec<String> {
+    let state = instant::state_at(trace, at, 0..0);
+    let bars = state.cluster.iter().map(|bar| vec![bar.name.clone(), bar.figure.clone(), bar.breakdown.clone()]);
+    let heading = ["Next in line", "Cluster share", "Max Share", ""].map(String::from).to_vec();
+    let ranks = state
+        .ranking
+        .iter()
+        .map(|rank| vec![rank.label.clone(), rank.share.clone(), rank.max_share.clone(), rank.status.clone()]);
+    let mut lines = aligned(bars.collect(), |column| column == 1);
+    lines.extend(aligned([heading].into_iter().chain(ranks).collect(), |column| matches!(column, 1 | 2)));
+    lines
+}

@@ -1,0 +1,145 @@
+//! The timeline as an SVG file, from the same draw list as the page.
+
+use crate::text::{printable, shortened};
+use crate::trace::{Subject, Trace};
+use crate::view::draw::{Align, Ink, Label, Panel, Shape};
+use crate::view::timeline::{Timeline, View, legend};
+use std::fmt::Write;
+
+/// The page's colours. The first value of each is the light theme's.
+const PALETTE: &str = include_str!("../../www/styles/palette.css");
+const MARGIN: f32 = 20.0;
+const LABEL_WIDTH: f32 = 220.0;
+const LABEL_CHARACTERS: usize = 32;
+const PLOT_WIDTH: f32 = 1020.0;
+/// Rows below this are left out, with a line that says so.
+const MOST_ROWS_HEIGHT: f32 = 20_000.0;
+/// With more tasks than this, rows show how many ran instead of each one.
+const MOST_TASKS_SHOWN: usize = 60;
+
+pub fn timeline(trace: &Trace) -> String {
+    let mut view = View::whole(trace.end, PLOT_WIDTH);
+    view.rows_shown = 0.0..MOST_ROWS_HEIGHT;
+    if trace.tasks.len() <= MOST_TASKS_SHOWN {
+        view.expanded = trace
+            .catalog
+            .tenants
+            .iter()
+            .filter(|(_, tenant)| tenant.tasks.len() > 1)
+            .map(|(id, _)| Subject::Tenant(id))
+            .collect();
+    }
+    let frame = Timeline::new(trace).frame(trace, &view, &|_| true);
+
+    let mut body = String::new();
+    let subtitle = format!("{} · from {} {}", trace.settings.releases, trace.origin.day(0), trace.origin.clock(0, 0));
+    write_text(&mut body, (MARGIN, 28.0), r#"font-size="16" font-weight="600""#, Ink::Text, &trace.headline());
+    write_text(&mut body, (MARGIN + LABEL_WIDTH + PLOT_WIDTH, 28.0), r#"text-anchor="end""#, Ink::Muted, &subtitle);
+    let mut top = 48.0;
+    for panel in [&frame.axis, &frame.rows, &frame.charts] {
+        write_panel(&mut body, panel, top);
+        top += panel.height;
+    }
+    if frame.rows_height > MOST_ROWS_HEIGHT {
+        write_text(&mut body, (MARGIN, top + 20.0), "", Ink::Muted, "Further frameworks are left out.");
+    }
+    let mut left = MARGIN + LABEL_WIDTH;
+    for (name, icon) in legend() {
+        let _ = write!(body, r#"<g transform="translate({left} {})">"#, top + 14.0);
+        icon.shapes.iter().for_each(|shape| write_shape(&mut body, shape));
+        write_text(&mut body, (icon.width + 4.0, icon.height / 2.0), "", Ink::Muted, name);
+        body.push_str("</g>\n");
+        left += icon.width + 22.0 + 5.6 * name.len() as f32;
+    }
+
+    let (width, height) = (2.0 * MARGIN + LABEL_WIDTH + PLOT_WIDTH, top + 28.0 + MARGIN);
+    format!(
+        r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" font-family="system-ui, sans-serif" font-size="11">
+<title>{}</title>
+<rect width="100%" height="100%" fill="{}"/>
+{body}</svg>
+"#,
+        escaped(&trace.headline()),
+        colour(Ink::Surface),
+    )
+}
+
+fn write_panel(out: &mut String, panel: &Panel, top: f32) {
+    for Label { top: y, title, note, ink, .. } in &panel.labels {
+        if let Some(ink) = ink {
+            let _ = write!(
+                out,
+                r#"<rect x="{MARGIN}" y="{}" width="9" height="9" rx="2" fill="{}"/>"#,
+                top + y + 8.0,
+                colour(*ink)
+            );
+        }
+        write_text(
+            out,
+            (MARGIN + 15.0, top + y + 13.0),
+            r#"font-size="12""#,
+            Ink::Text,
+            &shortened(title, LABEL_CHARACTERS),
+        );
+        write_text(out, (MARGIN + 15.0, top + y + 28.0), "", Ink::Muted, &shortened(note, LABEL_CHARACTERS + 4));
+    }
+    // A nested drawing clips what it holds.
+    let _ = writeln!(
+        out,
+        r#"<svg x="{}" y="{top}" width="{}" height="{}">"#,
+        MARGIN + LABEL_WIDTH,
+        panel.width,
+        panel.height
+    );
+    panel.shapes.iter().for_each(|shape| write_shape(out, shape));
+    out.push_str("</svg>\n");
+}
+
+fn write_shape(out: &mut String, shape: &Shape) {
+    let fill = |ink: Ink, opacity: f32| format!(r#"fill="{}" opacity="{opacity}""#, colour(ink));
+    let path =
+        |points: &[(f32, f32)]| points.iter().map(|(x, y)| format!("{x:.1},{y:.1}")).collect::<Vec<_>>().join(" ");
+    let _ = match shape {
+        Shape::Rect { area, radius, paint } => writeln!(
+            out,
+            r#"<rect x="{:.1}" y="{:.1}" width="{:.1}" height="{:.1}" rx="{radius}" {}/>"#,
+            area.x,
+            area.y,
+            area.width,
+            area.height,
+            fill(paint.ink, paint.opacity)
+        ),
+        Shape::Polygon { points, paint } => {
+            writeln!(out, r#"<polygon points="{}" {}/>"#, path(points), fill(paint.ink, paint.opacity))
+        }
+        Shape::Line { points, width, is_dashed, paint } => writeln!(
+            out,
+            r#"<polyline points="{}" fill="none" stroke="{}" stroke-width="{width}" opacity="{}"{}/>"#,
+            path(points),
+            colour(paint.ink),
+            paint.opacity,
+            if *is_dashed { r#" stroke-dasharray="3 3""# } else { "" }
+        ),
+        Shape::Text { at, align, ink, text } => {
+            return write_text(out, *at, if *align == Align::End { r#"text-anchor="end""# } else { "" }, *ink, text);
+        }
+    };
+}
+
+fn write_text(out: &mut String, (x, y): (f32, f32), attributes: &str, ink: Ink, text: &str) {
+    let _ = writeln!(
+        out,
+        r#"<text x="{x:.1}" y="{y:.1}" dy="0.35em" fill="{}" {attributes}>{}</text>"#,
+        colour(ink),
+        escaped(text)
+    );
+}
+
+fn escaped(text: &str) -> String {
+    printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}
+
+fn colour(ink: Ink) -> &'static str {
+    let declared = PALETTE.split_once(&format!("{}: ", ink.variable())).and_then(|(_, rest)| rest.split_once(';'));
+    declared.map_or("currentColor", |(colour, _)| colour)
+}

@@ -1,0 +1,106 @@
+//! Splits a stream into lines inside one buffer, wherever its chunks happen to end.
+
+use std::io::{self, Read};
+
+/// The longest real lines, resources as JSON, have tens of kilobytes.
+const LONGEST_LINE_BYTES: usize = 4 << 20;
+/// How much of an overlong line is passed on, to show which it was.
+const KEPT_OF_OVERLONG_BYTES: usize = 1024;
+
+pub struct Piece<'a> {
+    /// Where the line starts in the stream.
+    pub offset: u64,
+    pub text: &'a [u8],
+    pub is_whole: bool,
+}
+
+pub struct Lines<R> {
+    stream: R,
+    buffer: Vec<u8>,
+    /// `buffer[start..end]` is unread, and has no line end before `searched`.
+    start: usize,
+    searched: usize,
+    end: usize,
+    offset: u64,
+    /// Bytes of the current line that were dropped, once it is overlong.
+    dropped: u64,
+}
+
+impl<R: Read> Lines<R> {
+    pub fn new(stream: R) -> Self {
+        Self { stream, buffer: vec![0; LONGEST_LINE_BYTES], start: 0, searched: 0, end: 0, offset: 0, dropped: 0 }
+    }
+
+    pub fn next(&mut self) -> io::Result<Option<Piece<'_>>> {
+        loop {
+            if let Some(found) = memchr::memchr(b'\n', &self.buffer[self.searched..self.end]) {
+                return Ok(Some(self.take(self.searched + found, 1)));
+            }
+            if !self.refill()? {
+                return Ok((self.start < self.end).then(|| self.take(self.end, 0)));
+            }
+        }
+    }
+
+    fn take(&mut self, stop: usize, line_end_bytes: usize) -> Piece<'_> {
+        let (offset, dropped) = (self.offset, std::mem::take(&mut self.dropped));
+        let text = &self.buffer[self.start..stop];
+        self.offset += (text.len() + line_end_bytes) as u64 + dropped;
+        self.start = stop + line_end_bytes;
+        self.searched = self.start;
+        match dropped {
+            0 => Piece { offset, text: text.trim_ascii_end(), is_whole: true },
+            _ => Piece { offset, text: &text[..KEPT_OF_OVERLONG_BYTES], is_whole: false },
+        }
+    }
+
+    /// Reads more; false at the end of the stream.
+    fn refill(&mut self) -> io::Result<bool> {
+        if self.start > 0 {
+            self.buffer.copy_within(self.start..self.end, 0);
+            self.end -= self.start;
+            self.start = 0;
+        }
+        if self.end == self.buffer.len() {
+            self.dropped += (self.end - KEPT_OF_OVERLONG_BYTES) as u64;
+            self.end = KEPT_OF_OVERLONG_BYTES;
+        }
+        self.searched = self.end;
+        loop {
+            match self.stream.read(&mut self.buffer[self.end..]) {
+                Ok(count) => {
+                    self.end += count;
+                    return Ok(count > 0);
+                }
+                Err(reason) if reason.kind() == io::ErrorKind::Interrupted => {}
+                Err(reason) => return Err(reason),
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn split(text: &[u8]) -> Vec<(u64, usize, bool)> {
+        let mut lines = Lines::new(text);
+        let mut found = Vec::new();
+        while let Some(piece) = lines.next().unwrap() {
+            found.push((piece.offset, piece.text.len(), piece.is_whole));
+        }
+        found
+    }
+
+    #[test]
+    fn line_ends_are_dropped_and_the_last_may_be_missing() {
+        assert_eq!(split(b"ab\r\n\ncde"), [(0, 2, true), (4, 0, true), (5, 3, true)]);
+    }
+
+    #[test]
+    fn an_overlong_line_does_not_shift_the_next() {
+        let long = 2 * LONGEST_LINE_BYTES + 7;
+        let text = [vec![b'x'; long], b"\nok".to_vec()].concat();
+        assert_eq!(split(&text), [(0, KEPT_OF_OVERLONG_BYTES, false), (long as u64 + 1, 2, true)]);
+    }
+}

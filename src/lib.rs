@@ -1,0 +1,36 @@
+//! Reads a cluster scheduler's log, and shows who got what, who waited, and why.
+//!
+//! Give [`analyze`] some [`Source`]s, and ask the [`Analysis`] for a summary, a JSON report or an SVG timeline.
+//!
+//! ```
+//! let log = "I1027 00:41:36.338513  1166 hierarchical.cpp:271] Added framework batch-0001";
+//! let analysis = fairscope::analyze([fairscope::Source::from_bytes("master.log", log)])?;
+//! assert!(analysis.summary(&[]).starts_with("1 framework · 0 agents · 0 tasks"));
+//! # Ok::<(), fairscope::Error>(())
+//! ```
+
+// Each program uses a part of the core. Only the native build with `web` has them all, so it alone can tell dead code.
+#![cfg_attr(any(not(feature = "web"), target_arch = "wasm32"), allow(dead_code, unused_imports))]
+
+mod analysis;
+mod diagnose;
+mod error;
+mod export;
+mod input;
+mod logs;
+mod policy;
+mod text;
+mod trace;
+mod view;
+
+// The entry points of this package's own programs. They are not public API.
+#[cfg(not(target_arch = "wasm32"))]
+#[doc(hidden)]
+pub mod cli;
+#[cfg(feature = "web")]
+#[doc(hidden)]
+pub mod web;
+
+pub use analysis::{Analysis, Instant, analyze};
+pub use error::Error;
+pub use input::Source;

@@ -1,0 +1,119 @@
+//! Puts stamps that have no year on one axis.
+//!
+//! While reading, every year is given 366 days, and a stamp belongs to the year that puts it nearest to the one
+//! before. Only at the end is it known which years really had a 29 February.
+
+use crate::trace::time::{DAY, Micros, Origin};
+use jiff::SignedDuration;
+use jiff::civil::Date;
+
+const LEAP_YEAR: i16 = 2000;
+const LEAP_DAY: i64 = 31 + 28;
+/// Keeps every date within what the date library can hold.
+const MOST_YEARS: i64 = 400;
+
+#[derive(Default)]
+pub struct Calendar {
+    /// Month, day and provisional day number of the latest stamp.
+    latest: Option<(u8, u8, i64)>,
+    /// The real year of provisional year zero.
+    base_year: Option<i64>,
+    year_with_leap_day: Option<i64>,
+    range: Option<(Micros, Micros)>,
+}
+
+impl Calendar {
+    /// A provisional instant; `None` if there is no such date.
+    pub fn place(&mut self, month: u8, day: u8, time_of_day: Micros) -> Option<Micros> {
+        let at = self.day_number(month, day)? * DAY + time_of_day;
+        let (first, last) = self.range.unwrap_or((at, at));
+        self.range = Some((first.min(at), last.max(at)));
+        Some(at)
+    }
+
+    pub fn note_date(&mut self, year: i16, month: u8, day: u8) {
+        let Some(number) = self.day_number(month, day).filter(|_| (1970..3000).contains(&year)) else { return };
+        let base_year = *self.base_year.get_or_insert(i64::from(year) - number.div_euclid(366));
+        let provisional_year = (i64::from(year) - base_year).clamp(-MOST_YEARS, MOST_YEARS);
+        self.latest = Some((month, day, provisional_year * 366 + number.rem_euclid(366)));
+    }
+
+    fn day_number(&mut self, month: u8, day: u8) -> Option<i64> {
+        if let Some((.., number)) = self.latest.filter(|latest| (latest.0, latest.1) == (month, day)) {
+            return Some(number);
+        }
+        let of_year = i64::from(Date::new(LEAP_YEAR, month as i8, day as i8).ok()?.day_of_year()) - 1;
+        let previous = self.latest.map_or(of_year, |(.., number)| number);
+        let year = (previous - of_year + 183).div_euclid(366).clamp(-MOST_YEARS, MOST_YEARS);
+        if of_year == LEAP_DAY {
+            self.year_with_leap_day = Some(year);
+        }
+        self.latest = Some((month, day, year * 366 + of_year));
+        Some(year * 366 + of_year)
+    }
+
+    pub fn has_stamps(&self) -> bool {
+        self.range.is_some()
+    }
+
+    /// Makes provisional `instants` count from the earliest stamp. Returns that origin, and the last instant.
+    pub fn settle<'a>(&self, instants: impl Iterator<Item = &'a mut Micros>) -> (Origin, Micros) {
+        let (first, last) = self.range.unwrap_or_default();
+        let first_date = self.date(first.div_euclid(DAY));
+        let mut cached = (first.div_euclid(DAY), 0);
+        let mut settled = |at: Micros| {
+            let number = at.div_euclid(DAY);
+            if cached.0 != number {
+                cached = (number, self.date(number).duration_since(first_date).as_micros() as Micros);
+            }
+            (cached.1 + at.rem_euclid(DAY) - first.rem_euclid(DAY)).max(0)
+        };
+        let mut end = settled(last);
+        for at in instants {
+            *at = settled(*at);
+            end = end.max(*at);
+        }
+        let start = first_date.at(0, 0, 0, 0).saturating_add(SignedDuration::from_micros(first.rem_euclid(DAY)));
+        (Origin { start, knows_year: self.base_year.is_some() }, end)
+    }
+
+    fn date(&self, number: i64) -> Date {
+        let stand_in = self.year_with_leap_day.map_or(i64::from(LEAP_YEAR) + 2, |year| i64::from(LEAP_YEAR) - year);
+        let year = (self.base_year.unwrap_or(stand_in) + number.div_euclid(366)) as i16;
+        let new_year = Date::new(year, 1, 1).unwrap_or_default();
+        let of_year = number.rem_euclid(366);
+        let days = of_year - i64::from(of_year > LEAP_DAY && !new_year.in_leap_year());
+        new_year.saturating_add(SignedDuration::from_hours(24 * days))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn days_apart(year: Option<i16>, dates: &[(u8, u8)]) -> Vec<i64> {
+        let mut calendar = Calendar::default();
+        year.into_iter().for_each(|year| calendar.note_date(year, dates[0].0, dates[0].1));
+        let mut instants: Vec<_> = dates.iter().map(|(month, day)| calendar.place(*month, *day, 0).unwrap()).collect();
+        calendar.settle(instants.iter_mut());
+        instants.iter().map(|at| at / DAY).collect()
+    }
+
+    #[test]
+    fn the_new_year_follows_the_old_in_either_order() {
+        assert_eq!(days_apart(None, &[(12, 31), (1, 1)]), [0, 1]);
+        assert_eq!(days_apart(None, &[(1, 1), (12, 31)]), [1, 0]);
+    }
+
+    #[test]
+    fn a_leap_day_counts_only_if_seen_or_known() {
+        assert_eq!(days_apart(None, &[(2, 28), (3, 1)]), [0, 1]);
+        assert_eq!(days_apart(None, &[(2, 28), (2, 29), (3, 1)]), [0, 1, 2]);
+        assert_eq!(days_apart(Some(2016), &[(2, 28), (3, 1)]), [0, 2]);
+    }
+
+    #[test]
+    fn there_is_no_30_february() {
+        assert_eq!(Calendar::default().place(2, 30, 0), None);
+    }
+}

@@ -1,0 +1,119 @@
+//! The parts that many messages share: frameworks, agents and offer ids.
+
+use super::scan::{self, CUT_SHORT};
+use super::{Read, Reader, Unread};
+use crate::trace::{NodeId, OfferKey, Releases, TenantId};
+
+impl Reader {
+    /// `FID`, `FID (name)` or `FID (name) at PID`, and nothing after it.
+    pub(super) fn framework(&mut self, text: &str) -> Read<TenantId> {
+        let (_, rest) = scan::first_word(text);
+        let tenant = self.framework_id(text)?;
+        let name = &mut self.catalog.tenants[tenant].name;
+        if name.is_none() {
+            *name = name_in_brackets(rest).map(str::to_owned);
+        }
+        Ok(tenant)
+    }
+
+    /// `FID`, whatever follows.
+    pub(super) fn framework_id(&mut self, text: &str) -> Read<TenantId> {
+        let id = id_at_start(text);
+        match self.catalog.find_tenant(id) {
+            Some(tenant) => Ok(tenant),
+            None if is_cut(id, 4) => Err(Unread::Malformed("the framework's id is cut short")),
+            None => Ok(self.catalog.add_tenant(id)),
+        }
+    }
+
+    /// `AID`, `AID (host)` or `AID at PID (host)`, whatever follows.
+    pub(super) fn agent(&mut self, text: &str) -> Read<NodeId> {
+        let id = id_at_start(text);
+        let node = match self.catalog.find_node(id) {
+            Some(node) => node,
+            None if is_cut(id, 1) => return Err(Unread::Malformed("the agent's id is cut short")),
+            None => self.catalog.add_node(id),
+        };
+        let name = &mut self.catalog.nodes[node].name;
+        if name.is_none() {
+            *name = host(scan::first_word(text).1).map(str::to_owned);
+        }
+        Ok(node)
+    }
+
+    /// Cuts at the last ` on agent `, or ` on slave ` before 1.0. `lead` is the ` on `.
+    pub(super) fn cut_at_agent<'a>(&mut self, text: &'a str, lead: &str) -> Read<(&'a str, &'a str)> {
+        let mut before = text;
+        while let Some((earlier, _)) = scan::cut_last(before, lead) {
+            let after = &text[earlier.len() + lead.len()..];
+            if let Some(agent) = after.strip_prefix("agent ").or(after.strip_prefix("slave ")) {
+                self.written_by_one_of(after.starts_with('a'), (0, 28), (1, 0));
+                return Ok((earlier, agent));
+            }
+            before = earlier;
+        }
+        Err(CUT_SHORT)
+    }
+
+    pub(super) fn offer_key(&mut self, text: &str) -> Read<OfferKey> {
+        const BAD: Unread = Unread::Malformed("an offer's id cannot be read");
+        let prefix = text.trim_end_matches(|letter: char| letter.is_ascii_digit());
+        if is_cut(text, 1) {
+            return Err(BAD);
+        }
+        if prefix.ends_with('-') {
+            self.written_by(Releases::up_to(0, 20));
+        }
+        Ok(OfferKey { number: text[prefix.len()..].parse().or(Err(BAD))?, prefix: self.catalog.names.intern(prefix) })
+    }
+}
+
+fn id_at_start(text: &str) -> &str {
+    scan::first_word(text).0.trim_end_matches([':', ';', ',', '`', '\'']).trim_start_matches('\'')
+}
+
+/// Whether `id` is the start of an id that a master makes, but not a whole one. Any other is taken as it is:
+/// a scheduler can bring its own, and people mask them.
+fn is_cut(id: &str, least_digits: usize) -> bool {
+    let (master, number) = id.rsplit_once('-').unwrap_or((id, ""));
+    let starts_like_one = id.split('-').next().is_some_and(|first| first.len() == 8 || first == id)
+        && master.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
+    starts_like_one && (master.matches('-').count() < 4 || number.trim_start_matches(['S', 'O']).len() < least_digits)
+}
+
+/// The name in ` (name)` or ` (name) at PID`. Both can hold brackets of their own.
+fn name_in_brackets(text: &str) -> Option<&str> {
+    let inside = text.strip_prefix(" (")?;
+    let before_pid =
+        scan::cut_last(inside, " at ").filter(|(name, pid)| name.trim_end().ends_with(')') && pid.contains('@'));
+    before_pid.map_or(inside, |(name, _)| name).trim_end().strip_suffix(')')
+}
+
+/// The host in ` (host)` or ` at PID (host)`.
+fn host(text: &str) -> Option<&str> {
+    let after_pid = text.strip_prefix(" at ").map_or(text, |pid| scan::first_word(pid).1);
+    Some(after_pid.strip_prefix(" (")?.split_once(')')?.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_keep_their_own_brackets() {
+        assert_eq!(name_in_brackets(" (etl (v2)) at scheduler(1)@10.0.0.1:80"), Some("etl (v2)"));
+        assert_eq!(name_in_brackets(" (old)  at scheduler-1@10.0.0.1:80"), Some("old"));
+        assert_eq!(name_in_brackets(" (run (a) at noon)"), Some("run (a) at noon"));
+        assert_eq!(name_in_brackets(" ()"), Some(""));
+        assert_eq!(name_in_brackets(" at scheduler(1)@10.0.0.1:80"), None);
+    }
+
+    #[test]
+    fn only_a_part_of_a_masters_id_is_cut() {
+        let whole = "9ecb851f-3841-4dbf-b167-fe608fb11a86-0080";
+        assert!((0..whole.len()).all(|length| is_cut(&whole[..length], 4)));
+        for id in [whole, "20150327-042900-167903424-5050-13001-0007", "my-framework", "XXXX-0001", "abc-0001"] {
+            assert!(!is_cut(id, 4), "{id}");
+        }
+    }
+}

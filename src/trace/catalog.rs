@@ -1,0 +1,87 @@
+//! The names and sets of resources that events refer to by number.
+
+use super::ids::{BundleId, GroupId, Id, Interner, NameId, NodeId, Table, TenantId};
+use super::model::{Group, Node, Tenant};
+use super::resources::{Amounts, Bundle, Kinds};
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+/// Deeper levels of a role's path are kept in its name, but get no group of their own.
+const DEEPEST_GROUP: usize = 16;
+
+#[derive(Default)]
+pub struct Catalog {
+    pub tenants: Table<TenantId, Tenant>,
+    pub nodes: Table<NodeId, Node>,
+    pub groups: Table<GroupId, Group>,
+    pub names: Interner<NameId>,
+    pub kinds: Kinds,
+    tenant_ids: Interner<TenantId>,
+    node_ids: Interner<NodeId>,
+    group_names: Interner<GroupId>,
+    bundles: IndexSet<Bundle, FxBuildHasher>,
+}
+
+impl Catalog {
+    pub fn find_tenant(&self, id: &str) -> Option<TenantId> {
+        self.tenant_ids.find(id)
+    }
+
+    pub fn add_tenant(&mut self, id: &str) -> TenantId {
+        self.find_tenant(id).unwrap_or_else(|| {
+            self.tenant_ids.intern(id);
+            self.tenants.push(Tenant { id: id.to_owned(), ..Tenant::default() })
+        })
+    }
+
+    pub fn find_node(&self, id: &str) -> Option<NodeId> {
+        self.node_ids.find(id)
+    }
+
+    pub fn add_node(&mut self, id: &str) -> NodeId {
+        self.find_node(id).unwrap_or_else(|| {
+            self.node_ids.intern(id);
+            self.nodes.push(Node { id: id.to_owned(), ..Node::default() })
+        })
+    }
+
+    pub fn find_group(&self, name: &str) -> Option<GroupId> {
+        self.group_names.find(name)
+    }
+
+    /// Adds the groups above it too.
+    pub fn add_group(&mut self, name: &str) -> GroupId {
+        self.find_group(name).unwrap_or_else(|| {
+            let above = name.match_indices('/').take(DEEPEST_GROUP).last();
+            let parent = above.map(|(slash, _)| self.add_group(&name[..slash]));
+            self.group_names.intern(name);
+            self.groups.push(Group { name: name.to_owned(), parent, ..Group::default() })
+        })
+    }
+
+    /// `group` and the groups above it, from the top down.
+    pub fn lineage(&self, group: GroupId) -> Vec<GroupId> {
+        let mut path: Vec<_> = std::iter::successors(Some(group), |group| self.groups[*group].parent).collect();
+        path.reverse();
+        path
+    }
+
+    pub fn add_bundle(&mut self, bundle: Bundle) -> BundleId {
+        BundleId::from_index(self.bundles.insert_full(bundle).0)
+    }
+
+    pub fn bundle(&self, id: BundleId) -> &Bundle {
+        &self.bundles[id.index()]
+    }
+
+    pub fn amounts(&self, id: BundleId) -> &Amounts {
+        &self.bundle(id).amounts
+    }
+
+    /// Every kind of resource that occurs anywhere, with its largest amount.
+    pub fn largest_amounts(&self) -> Amounts {
+        let mut largest = Amounts::default();
+        self.bundles.iter().for_each(|bundle| largest.raise_to(&bundle.amounts));
+        largest
+    }
+}

@@ -1,0 +1,219 @@
+//! What can only be settled once every event is in: loose ends, holdings, capacity and labels.
+
+use super::Fold;
+use super::tenants::SAME_STEP;
+use crate::text;
+use crate::trace::*;
+use rustc_hash::FxHashMap;
+
+const LONGEST_LABEL: usize = 48;
+
+impl Fold {
+    pub(super) fn finish(mut self) -> Trace {
+        self.complete_removals();
+        self.backdate_older_tasks();
+        self.settle_offers();
+        self.trace.holdings = Holdings::new(self.holdings());
+        self.infer_capacities();
+        self.trace.capacity = cluster_capacity(&self.trace);
+        label(&mut self.trace.catalog);
+        self.trace
+    }
+
+    /// A removal counts from its first line if its last is not in the input.
+    fn complete_removals(&mut self) {
+        for tenant in self.trace.catalog.tenants.ids() {
+            if let Some(since) =
+                self.tenants.leaving_since(tenant).filter(|_| self.trace.tenant(tenant).removed.is_none())
+            {
+                self.now = since;
+                self.remove_tenant(tenant);
+            }
+        }
+        for node in self.trace.catalog.nodes.ids() {
+            if let Some(since) = self.nodes.leaving_since(node) {
+                self.now = since;
+                self.remove_node(node);
+            }
+        }
+    }
+
+    /// A task first heard of in mid-life has run since its tenant and its node were there.
+    fn backdate_older_tasks(&mut self) {
+        let Trace { tasks, catalog, .. } = &mut self.trace;
+        for id in &self.tasks.older {
+            let task = &mut tasks[*id];
+            if task.launched.is_some() {
+                continue;
+            }
+            let tenant_added = task.tenant.and_then(|tenant| {
+                let added = &mut catalog.tenants[tenant].added;
+                added.take_if(|added| *added > task.since);
+                *added
+            });
+            let node_added = task.node.and_then(|node| catalog.nodes[node].added);
+            task.since = tenant_added.max(node_added).unwrap_or(0).min(task.since);
+        }
+    }
+
+    fn settle_offers(&mut self) {
+        let Trace { offers, catalog, settings, end, .. } = &mut self.trace;
+        for id in offers.ids() {
+            let offer = &mut offers[id];
+            let deadline = offer.sent.zip(settings.offer_timeout).map(|(sent, timeout)| sent.saturating_add(timeout));
+            let has_no_logged_end = offer.closed.is_none() || offer.outcome_inferred;
+            if has_no_logged_end && deadline.is_some_and(|deadline| deadline < offer.closed.unwrap_or(*end) - SAME_STEP)
+            {
+                (offer.closed, offer.outcome, offer.outcome_inferred) = (deadline, Outcome::Rescinded, true);
+            }
+            // Of an accepted offer's size, its leftover and what was launched on it, any two give the third.
+            let taken = self.offers.taken.get(&id).and_then(Option::as_ref);
+            let mut derive = |from: BundleId, amounts: fn(&Amounts, &Amounts) -> Amounts| {
+                let from = catalog.bundle(from);
+                let derived = Bundle { amounts: amounts(&from.amounts, taken?), ..from.clone() };
+                Some(catalog.add_bundle(derived))
+            };
+            match (offer.size, offer.leftover) {
+                (None, Some(leftover)) => offer.size = derive(leftover, Amounts::plus),
+                (Some(size), None) => offer.leftover = derive(size, Amounts::minus),
+                _ => {}
+            }
+            offer.group =
+                offer.size.and_then(|size| catalog.bundle(size).group).or(catalog.tenants[offer.tenant].only_group());
+        }
+        for tenant in catalog.tenants.rows_mut() {
+            tenant.offers.sort_by_key(|offer| offers[*offer].at());
+        }
+    }
+
+    fn holdings(&self) -> Vec<Holding> {
+        let trace = &self.trace;
+        let holding = |span, holder, tenant, node, size| Holding {
+            span,
+            holder,
+            tenant,
+            node,
+            size,
+            group: trace.group_of(tenant, size),
+        };
+        let mut all = Vec::with_capacity(trace.tasks.len() + trace.offers.len() + trace.executors.len());
+        for (id, task) in trace.tasks.iter() {
+            let of_task = |span| holding(span, Subject::Task(id), task.tenant, task.node, task.size);
+            match self.tasks.gaps.get(&id) {
+                Some(gaps) => all.extend(gaps.gaps(task.span()).into_iter().map(of_task)),
+                None => all.push(of_task(task.span())),
+            }
+        }
+        for (id, executor) in trace.executors.iter() {
+            all.push(holding(
+                executor.span,
+                Subject::Executor(id),
+                Some(executor.tenant),
+                Some(executor.node),
+                executor.size,
+            ));
+        }
+        for (id, offer) in trace.offers.iter() {
+            all.push(holding(offer.span(), Subject::Offer(id), Some(offer.tenant), offer.node, offer.size));
+        }
+        all
+    }
+
+    /// An offer is all that is free on a node, so the most that was offered and used at once bounds its size.
+    /// Tasks alone say nothing of what stood idle beside them, and leave the size unknown.
+    fn infer_capacities(&mut self) {
+        let Trace { catalog, holdings, .. } = &mut self.trace;
+        let is_unsized = |node: &NodeId| catalog.nodes[*node].capacity.last().is_none();
+        let held = holdings
+            .all()
+            .iter()
+            .filter_map(|held| Some((held.span, held.node.filter(is_unsized)?, held.size?, held.is_offer())));
+        let free = self.nodes.free.iter().filter(|(_, node, _)| is_unsized(node));
+        let free = free.map(|(at, node, size)| (Span::new(*at, Some(at + 1)), *node, *size, true));
+        let mut steps: Vec<_> = held
+            .chain(free)
+            .flat_map(|(span, node, size, is_idle)| {
+                [(span.start, true, node, size, is_idle), (span.end, false, node, size, false)]
+            })
+            .collect();
+        steps.sort_unstable();
+
+        let mut loads = catalog.nodes.map(|_| (Amounts::default(), None::<Amounts>));
+        for (_, is_start, node, size, is_idle) in steps {
+            let (load, peak) = &mut loads[node];
+            *load = if is_start { load.plus(catalog.amounts(size)) } else { load.minus(catalog.amounts(size)) };
+            if is_idle || peak.is_some() {
+                peak.get_or_insert_default().raise_to(load);
+            }
+        }
+        for (node, (_, peak)) in catalog.nodes.rows_mut().iter_mut().zip(loads.rows_mut()) {
+            if let Some(peak) = peak.take() {
+                node.capacity.set(0, peak);
+                node.capacity_inferred = true;
+            }
+        }
+    }
+}
+
+fn cluster_capacity(trace: &Trace) -> History<Option<Amounts>> {
+    let mut changes = Vec::new();
+    for (id, node) in trace.catalog.nodes.iter() {
+        let edges = node.presence().into_iter().flat_map(|span| [span.start, span.end]).filter(|at| *at != time::OPEN);
+        changes.extend(edges.chain(node.capacity.changes().iter().map(|(at, _)| *at)).map(|at| (at, id)));
+    }
+    changes.sort_unstable();
+
+    // What each node adds to the total now: nothing if it is absent, `None` if its size is unknown.
+    let nothing = Amounts::default();
+    let mut parts = trace.catalog.nodes.map(|_| Some(&nothing));
+    let (mut known, mut unsized_nodes) = (Amounts::default(), 0);
+    let mut history = History::default();
+    for together in changes.chunk_by(|a, b| a.0 == b.0) {
+        for (at, id) in together {
+            let node = trace.node(*id);
+            let part = if node.is_present(*at) { node.capacity.at(*at) } else { Some(&nothing) };
+            let old = std::mem::replace(&mut parts[*id], part);
+            known = known.minus(old.unwrap_or(&nothing)).plus(part.unwrap_or(&nothing));
+            unsized_nodes += i32::from(part.is_none()) - i32::from(old.is_none());
+        }
+        history.set(together[0].0, (unsized_nodes == 0).then(|| known.clone()));
+    }
+    history
+}
+
+fn label(catalog: &mut Catalog) {
+    let tenants = labels(
+        catalog.tenants.rows().iter().map(|tenant| (tenant.name.as_deref(), tenant.id.as_str())).collect(),
+        "framework",
+    );
+    catalog.tenants.rows_mut().iter_mut().zip(tenants).for_each(|(tenant, label)| tenant.label = label);
+    let nodes =
+        labels(catalog.nodes.rows().iter().map(|node| (node.name.as_deref(), node.id.as_str())).collect(), "agent");
+    catalog.nodes.rows_mut().iter_mut().zip(nodes).for_each(|(node, label)| node.label = label);
+}
+
+/// For each name and id: the name if it is unique, else with the id's end, else with the whole id.
+fn labels(things: Vec<(Option<&str>, &str)>, noun: &str) -> Vec<String> {
+    let short = |name: &str| text::shortened(&text::printable(name.trim()), LONGEST_LABEL).into_owned();
+    let names: Vec<_> = things.iter().map(|(name, _)| name.map(short).filter(|name| !name.is_empty())).collect();
+    let with = |name: &Option<String>, id: &str| match name {
+        Some(name) => format!("{name} · {}", short(id)),
+        None => format!("{noun} {}", short(id)),
+    };
+    let id_end = |id: &'_ str| id.rsplit('-').next().unwrap_or_default().to_owned();
+    let mut labels: Vec<_> = names
+        .iter()
+        .zip(&things)
+        .map(|(name, (_, id))| name.clone().unwrap_or_else(|| with(name, &id_end(id))))
+        .collect();
+    for more_of_id in [id_end, str::to_owned] {
+        let mut uses = FxHashMap::<String, u32>::default();
+        labels.iter().for_each(|label| *uses.entry(label.clone()).or_default() += 1);
+        for ((label, name), (_, id)) in
+            labels.iter_mut().zip(&names).zip(&things).filter(|((label, _), _)| uses[*label] > 1)
+        {
+            *label = with(name, &more_of_id(id));
+        }
+    }
+    labels
+}

@@ -1,0 +1,190 @@
+//! What happened in a cluster, whoever tells it: [`Event`]s, and the [`Trace`] that they fold into.
+
+mod catalog;
+pub mod event;
+mod fold;
+mod ids;
+mod model;
+mod peaks;
+mod resources;
+mod settings;
+mod state;
+pub mod time;
+
+pub use catalog::Catalog;
+pub use fold::fold;
+pub use ids::*;
+pub use model::*;
+pub use peaks::Peaks;
+pub use resources::*;
+pub use settings::*;
+pub use state::{Holding, Holdings, Load};
+pub use time::{History, Micros, Origin, Span};
+
+use crate::text;
+
+#[derive(Default)]
+pub struct Trace {
+    pub origin: Origin,
+    /// The last instant of the input.
+    pub end: Micros,
+    pub settings: Settings,
+    pub catalog: Catalog,
+    pub tasks: Table<TaskId, Task>,
+    pub offers: Table<OfferId, Offer>,
+    pub executors: Table<ExecutorId, Executor>,
+    pub notices: Vec<Notice>,
+    /// When the allocator said that a filter made it pass over a tenant, in order.
+    pub filter_hits: Vec<(Micros, TenantId, NodeId)>,
+    /// Every understood line, in order of time.
+    pub moments: Vec<Moment>,
+    pub holdings: Holdings,
+    pub capacity: History<Option<Amounts>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, serde::Serialize)]
+pub struct OfferCounts {
+    pub sent: usize,
+    pub accepted: usize,
+    pub declined: usize,
+    pub rescinded: usize,
+}
+
+impl Trace {
+    pub fn tenant(&self, id: TenantId) -> &Tenant {
+        &self.catalog.tenants[id]
+    }
+
+    pub fn node(&self, id: NodeId) -> &Node {
+        &self.catalog.nodes[id]
+    }
+
+    pub fn group(&self, id: GroupId) -> &Group {
+        &self.catalog.groups[id]
+    }
+
+    pub fn name(&self, id: NameId) -> &str {
+        &self.catalog.names[id]
+    }
+
+    pub fn kinds(&self) -> &Kinds {
+        &self.catalog.kinds
+    }
+
+    /// `3 frameworks · 1 agent · 3 tasks · 46 s`
+    pub fn headline(&self) -> String {
+        let counts = [
+            (self.catalog.tenants.len(), "framework"),
+            (self.catalog.nodes.len(), "agent"),
+            (self.tasks.len(), "task"),
+        ];
+        let counts = counts.map(|(count, noun)| text::counted(count, noun));
+        format!("{} · {}", counts.join(" · "), text::duration(self.end))
+    }
+
+    /// The time of day, with the day in front if the trace is long enough to need it.
+    pub fn when(&self, at: Micros) -> String {
+        let clock = self.origin.clock(at, 3);
+        if self.end < time::DAY { clock } else { format!("{} {clock}", self.origin.day(at)) }
+    }
+
+    /// A short name for `subject`, safe to print.
+    pub fn title(&self, subject: Subject) -> String {
+        let title = match subject {
+            Subject::Tenant(id) => &self.tenant(id).label,
+            Subject::Node(id) => &self.node(id).label,
+            Subject::Group(id) => &self.group(id).name,
+            Subject::Task(id) => self.name(self.tasks[id].name),
+            Subject::Executor(id) => self.name(self.executors[id].name),
+            Subject::Offer(id) => &self.offers[id].key.map_or("no id".to_owned(), |key| format!("O{}", key.number)),
+            Subject::Cluster => "Master",
+        };
+        text::printable(title).into_owned()
+    }
+
+    pub fn offer_id(&self, offer: &Offer) -> Option<String> {
+        offer.key.map(|key| format!("{}{}", self.name(key.prefix), key.number))
+    }
+
+    pub fn offer_counts(&self, tenant: &Tenant) -> OfferCounts {
+        let count = |outcome| tenant.offers.iter().filter(|offer| self.offers[**offer].outcome == outcome).count();
+        OfferCounts {
+            sent: tenant.offers.len(),
+            accepted: count(Outcome::Accepted),
+            declined: count(Outcome::Declined),
+            rescinded: count(Outcome::Rescinded),
+        }
+    }
+
+    pub fn first_launch(&self, tenant: &Tenant) -> Option<(TaskId, Micros)> {
+        tenant.tasks.iter().find_map(|task| Some((*task, self.tasks[*task].launched?)))
+    }
+
+    pub fn first_task_wait(&self, tenant: &Tenant) -> Option<Micros> {
+        Some((self.first_launch(tenant)?.1 - tenant.added?).max(0))
+    }
+
+    pub fn failed_tasks(&self, tasks: &[TaskId]) -> usize {
+        tasks.iter().filter(|task| self.tasks[**task].has_failed()).count()
+    }
+
+    /// The group that resources count under: the one that they name, else the tenant's only one.
+    pub fn group_of(&self, tenant: Option<TenantId>, size: Option<BundleId>) -> Option<GroupId> {
+        size.and_then(|size| self.catalog.bundle(size).group).or_else(|| self.tenant(tenant?).only_group())
+    }
+
+    /// The tenant, node and group that `subject` is, or belongs to.
+    pub fn place_of(&self, subject: Subject) -> (Option<TenantId>, Option<NodeId>, Option<GroupId>) {
+        let (tenant, node, size) = match subject {
+            Subject::Task(id) => (self.tasks[id].tenant, self.tasks[id].node, self.tasks[id].size),
+            Subject::Offer(id) => (Some(self.offers[id].tenant), self.offers[id].node, self.offers[id].size),
+            Subject::Executor(id) => {
+                (Some(self.executors[id].tenant), Some(self.executors[id].node), self.executors[id].size)
+            }
+            Subject::Tenant(id) => (Some(id), None, None),
+            Subject::Node(id) => (None, Some(id), None),
+            Subject::Group(id) => return (None, None, Some(id)),
+            Subject::Cluster => (None, None, None),
+        };
+        (tenant, node, self.group_of(tenant, size))
+    }
+
+    pub fn owner(&self, subject: Subject) -> Option<TenantId> {
+        self.place_of(subject).0
+    }
+
+    /// The names of a tenant's groups; `None` if the input shows none.
+    pub fn group_names(&self, tenant: &Tenant) -> Option<String> {
+        let names: Vec<_> = tenant.groups.iter().map(|group| self.group(*group).name.as_str()).collect();
+        (!names.is_empty()).then(|| names.join(", "))
+    }
+
+    /// The numbers of the lines about `subject`, ascending.
+    pub fn lines_about(&self, is_wanted: impl Fn(Subject) -> bool) -> Vec<u32> {
+        let mut lines: Vec<_> =
+            self.moments.iter().filter(|moment| is_wanted(moment.subject)).map(|moment| moment.line).collect();
+        lines.sort_unstable();
+        lines.dedup();
+        lines
+    }
+
+    /// The line that told of `subject` at the instant `at`.
+    pub fn line_of(&self, subject: Subject, at: Micros) -> Option<u32> {
+        let from_then = &self.moments[self.moments.partition_point(|moment| moment.at < at)..];
+        from_then
+            .iter()
+            .take_while(|moment| moment.at == at)
+            .find(|moment| moment.subject == subject)
+            .map(|moment| moment.line)
+    }
+
+    /// Whether the input holds the master's start, and so every tenant, node and task.
+    pub fn starts_with_master(&self) -> bool {
+        let first_activity = self
+            .moments
+            .iter()
+            .find(|moment| moment.subject != Subject::Cluster && !matches!(moment.subject, Subject::Group(_)));
+        let is_start = |notice: &&Notice| matches!(notice.kind, NoticeKind::MasterStarted | NoticeKind::Elected);
+        self.notices.iter().find(is_start).is_some_and(|start| first_activity.is_none_or(|first| start.at <= first.at))
+    }
+}

@@ -1,0 +1,283 @@
+//! The things that a trace is about. `None` always means that the input does not say.
+
+use super::ids::{BundleId, ExecutorId, GroupId, NameId, NodeId, OfferId, TaskId, TenantId};
+use super::resources::{Amounts, Reservations};
+use super::time::{History, Micros, Periods, Span};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// Anything that can be selected, and that log lines are about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Subject {
+    Tenant(TenantId),
+    Node(NodeId),
+    Group(GroupId),
+    Task(TaskId),
+    Offer(OfferId),
+    Executor(ExecutorId),
+    Cluster,
+}
+
+/// A Mesos framework.
+#[derive(Default)]
+pub struct Tenant {
+    pub id: String,
+    pub name: Option<String>,
+    /// Short, and different from every other tenant's.
+    pub label: String,
+    pub groups: Vec<GroupId>,
+    pub takes_gpus: Option<bool>,
+    pub added: Option<Micros>,
+    pub removed: Option<Micros>,
+    /// Disconnected or deactivated.
+    pub away: Periods,
+    /// For one group, or under `None` for all.
+    pub suppressed: BTreeMap<Option<GroupId>, Periods>,
+    /// From subscribing or reviving until it launches, suppresses or goes away.
+    pub waiting: Periods,
+    /// When its filters were dropped.
+    pub filter_resets: Vec<Micros>,
+    pub offers: Vec<OfferId>,
+    pub tasks: Vec<TaskId>,
+}
+
+impl Tenant {
+    pub fn life(&self) -> Span {
+        Span::new(self.added.unwrap_or(0), self.removed)
+    }
+
+    /// Its group, if it is known to have exactly one.
+    pub fn only_group(&self) -> Option<GroupId> {
+        self.groups.first().copied().filter(|_| self.groups.len() == 1)
+    }
+
+    pub fn join(&mut self, group: GroupId) {
+        if !self.groups.contains(&group) {
+            self.groups.push(group);
+        }
+    }
+
+    pub fn suppression(&self, group: Option<GroupId>, at: Micros) -> Option<Span> {
+        [None, group].iter().find_map(|scope| self.suppressed.get(scope)?.at(at))
+    }
+}
+
+/// A Mesos agent.
+#[derive(Default)]
+pub struct Node {
+    pub id: String,
+    pub name: Option<String>,
+    pub label: String,
+    pub capacity: History<Amounts>,
+    /// The capacity is a lower bound: the most that was offered and used there at once.
+    pub capacity_inferred: bool,
+    pub reserved: History<Reservations>,
+    pub added: Option<Micros>,
+    /// Removed or unreachable. It can come back.
+    pub gone: Periods,
+    /// Disconnected: it still counts, but is not offered.
+    pub inactive: Periods,
+    pub tasks: Vec<TaskId>,
+}
+
+impl Node {
+    pub fn removed(&self) -> Option<Micros> {
+        self.gone.open_since()
+    }
+
+    pub fn is_present(&self, at: Micros) -> bool {
+        self.added.is_none_or(|added| added <= at) && self.gone.at(at).is_none()
+    }
+
+    pub fn presence(&self) -> Vec<Span> {
+        self.gone.gaps(Span::new(self.added.unwrap_or(0), None))
+    }
+}
+
+/// A Mesos role. Groups form a tree.
+#[derive(Default)]
+pub struct Group {
+    /// The whole path, such as `data/batch`.
+    pub name: String,
+    pub parent: Option<GroupId>,
+    pub weight: History<f64>,
+    pub quota: History<Quota>,
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Quota {
+    pub guarantee: Amounts,
+    pub limit: Amounts,
+}
+
+pub struct Task {
+    pub name: NameId,
+    pub tenant: Option<TenantId>,
+    pub node: Option<NodeId>,
+    /// The level between tenant and task: here, a task group.
+    pub batch: Option<NameId>,
+    pub size: Option<BundleId>,
+    /// The offer that it was launched on.
+    pub offer: Option<OfferId>,
+    /// When it is taken to start holding resources, even if its launch is not in the input.
+    pub since: Micros,
+    pub launched: Option<Micros>,
+    pub running: Option<Micros>,
+    pub ended: Option<Micros>,
+    pub state: Option<TaskState>,
+    /// No line ends it; it went with its tenant or its node.
+    pub end_inferred: bool,
+    pub was_refused: bool,
+    pub reason: Option<NameId>,
+}
+
+impl Task {
+    pub fn span(&self) -> Span {
+        Span::new(self.since, self.ended)
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.state.is_some_and(TaskState::is_failure)
+    }
+}
+
+macro_rules! task_states {
+    ($($state:ident $name:literal),* $(,)?) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum TaskState { $($state),* }
+
+        impl TaskState {
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$state => $name),* }
+            }
+
+            pub fn from_name(name: &str) -> Option<Self> {
+                match name { $($name => Some(Self::$state),)* _ => None }
+            }
+        }
+    };
+}
+
+task_states! {
+    Staging "TASK_STAGING", Starting "TASK_STARTING", Running "TASK_RUNNING", Killing "TASK_KILLING",
+    Finished "TASK_FINISHED", Killed "TASK_KILLED", Failed "TASK_FAILED", Error "TASK_ERROR", Lost "TASK_LOST",
+    Dropped "TASK_DROPPED", Unreachable "TASK_UNREACHABLE", Gone "TASK_GONE",
+    GoneByOperator "TASK_GONE_BY_OPERATOR", Unknown "TASK_UNKNOWN",
+}
+
+impl TaskState {
+    /// In any other state its resources are back with the allocator.
+    pub fn holds_resources(self) -> bool {
+        self <= Self::Killing
+    }
+
+    pub fn is_failure(self) -> bool {
+        self >= Self::Failed
+    }
+
+    /// The task may still run on the far side of a partition.
+    pub fn can_return(self) -> bool {
+        matches!(self, Self::Lost | Self::Unreachable | Self::Unknown)
+    }
+
+    /// `finished`
+    pub fn word(self) -> String {
+        self.name().trim_start_matches("TASK_").replace('_', " ").to_lowercase()
+    }
+}
+
+pub struct Executor {
+    pub name: NameId,
+    pub tenant: TenantId,
+    pub node: NodeId,
+    pub size: Option<BundleId>,
+    pub span: Span,
+    /// Only its end is logged; it is taken to have started with its first task.
+    pub start_inferred: bool,
+}
+
+/// An offer's id in the log: a master's id, and a number that this master counts up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct OfferKey {
+    pub prefix: NameId,
+    pub number: u32,
+}
+
+pub struct Offer {
+    pub key: Option<OfferKey>,
+    pub tenant: TenantId,
+    pub node: Option<NodeId>,
+    pub group: Option<GroupId>,
+    pub size: Option<BundleId>,
+    /// What an accept left unused.
+    pub leftover: Option<BundleId>,
+    pub sent: Option<Micros>,
+    pub closed: Option<Micros>,
+    pub outcome: Outcome,
+    pub outcome_inferred: bool,
+    /// How long the tenant refuses what it handed back.
+    pub filter: Option<Micros>,
+    pub is_for_quota: bool,
+}
+
+impl Offer {
+    /// When it was sent or, failing that, answered.
+    pub fn at(&self) -> Micros {
+        self.sent.or(self.closed).unwrap_or(0)
+    }
+
+    pub fn span(&self) -> Span {
+        Span::new(self.at(), self.closed)
+    }
+
+    /// What its filter applies to.
+    pub fn handed_back(&self) -> Option<BundleId> {
+        if self.outcome == Outcome::Declined { self.size } else { self.leftover }
+    }
+}
+
+/// In rising order of interest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outcome {
+    Declined,
+    Accepted,
+    Unanswered,
+    Rescinded,
+}
+
+impl Outcome {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Declined => "declined",
+            Self::Accepted => "accepted",
+            Self::Unanswered => "unanswered",
+            Self::Rescinded => "rescinded",
+        }
+    }
+}
+
+/// Something that happened and holds no resources.
+pub struct Notice {
+    pub at: Micros,
+    pub kind: NoticeKind,
+    pub tenant: Option<TenantId>,
+    pub text: NameId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NoticeKind {
+    MasterStarted,
+    /// This master now leads; no earlier offer is valid.
+    Elected,
+    Leadership,
+    Failover,
+    Refusal,
+}
+
+/// A line, and what it turned out to be about.
+#[derive(Clone, Copy)]
+pub struct Moment {
+    pub at: Micros,
+    pub line: u32,
+    pub subject: Subject,
+}

@@ -1,0 +1,105 @@
+//! How the scheduler was set up, as far as the input shows.
+
+use super::time::{Micros, SECOND};
+use std::fmt;
+
+pub const DEFAULT_ALLOCATION_INTERVAL: Micros = SECOND;
+/// What a scheduler's decline means unless it says otherwise.
+pub const DEFAULT_FILTER: Micros = 5 * SECOND;
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    pub releases: Releases,
+    pub allocation_interval: Option<Micros>,
+    pub offer_timeout: Option<Micros>,
+    pub sorts_randomly: bool,
+    pub offers_gpus_to_all: bool,
+    /// Resources that the allocator leaves out of shares.
+    pub unshared_resources: Vec<String>,
+    /// The flags that bear on scheduling, as they were logged. Others can hold secrets, and are not kept.
+    pub flags: Vec<(String, String)>,
+}
+
+impl Settings {
+    pub fn allocation_interval(&self) -> Micros {
+        self.allocation_interval.unwrap_or(DEFAULT_ALLOCATION_INTERVAL)
+    }
+}
+
+/// Major, minor and patch number.
+pub type Version = (u8, u8, u8);
+
+/// The Mesos releases that could have written the input, narrowed by each telling line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Releases {
+    pub oldest: Version,
+    pub newest: Version,
+}
+
+impl Default for Releases {
+    fn default() -> Self {
+        Self::ANY
+    }
+}
+
+/// What a framework's share is measured against when the frameworks of a role are ranked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ShareBasis {
+    /// Up to 1.7.0.
+    RoleAllocation,
+    Cluster,
+}
+
+impl Releases {
+    pub const ANY: Self = Self { oldest: (0, 0, 0), newest: (u8::MAX, u8::MAX, u8::MAX) };
+
+    pub const fn since(major: u8, minor: u8) -> Self {
+        Self { oldest: (major, minor, 0), ..Self::ANY }
+    }
+
+    pub const fn up_to(major: u8, minor: u8) -> Self {
+        Self { newest: (major, minor, u8::MAX), ..Self::ANY }
+    }
+
+    pub const fn exactly(version: Version) -> Self {
+        Self { oldest: version, newest: version }
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self { oldest: self.oldest.max(other.oldest), newest: self.newest.min(other.newest) }
+    }
+
+    /// No one release fits: the input spans an upgrade, or joins the logs of several clusters.
+    pub fn is_mixed(self) -> bool {
+        self.oldest > self.newest
+    }
+
+    pub fn is_exact(self) -> bool {
+        self.oldest == self.newest
+    }
+
+    /// `None` if the releases that fit do not agree.
+    pub fn share_basis(self) -> Option<ShareBasis> {
+        const LAST_WITH_ROLE_BASIS: Version = (1, 7, 0);
+        match (self.oldest > LAST_WITH_ROLE_BASIS, self.newest > LAST_WITH_ROLE_BASIS) {
+            (false, false) if !self.is_mixed() => Some(ShareBasis::RoleAllocation),
+            (true, true) if !self.is_mixed() => Some(ShareBasis::Cluster),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Releases {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ((old_major, old_minor, patch), (new_major, new_minor, _)) = (self.oldest, self.newest);
+        match (self.oldest == Self::ANY.oldest, self.newest == Self::ANY.newest) {
+            _ if self.is_mixed() => write!(out, "Mesos, several releases"),
+            _ if self.is_exact() => write!(out, "Mesos {old_major}.{old_minor}.{patch}"),
+            _ if (old_major, old_minor) == (new_major, new_minor) => write!(out, "Mesos {old_major}.{old_minor}"),
+            (true, true) => write!(out, "Mesos, release unknown"),
+            (true, false) => write!(out, "Mesos {new_major}.{new_minor} or older"),
+            (false, true) => write!(out, "Mesos {old_major}.{old_minor} or later"),
+            (false, false) => write!(out, "Mesos {old_major}.{old_minor} to {new_major}.{new_minor}"),
+        }
+    }
+}

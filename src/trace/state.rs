@@ -1,0 +1,105 @@
+//! Who holds what at one instant.
+
+use super::Trace;
+use super::ids::{BundleId, GroupId, NodeId, TenantId};
+use super::model::Subject;
+use super::peaks::Peaks;
+use super::resources::Amounts;
+use super::time::{Micros, Span};
+use std::collections::BTreeMap;
+
+/// Resources that a task, an executor or an offer keeps from others for a time.
+#[derive(Clone, Copy)]
+pub struct Holding {
+    pub span: Span,
+    pub holder: Subject,
+    pub tenant: Option<TenantId>,
+    pub node: Option<NodeId>,
+    pub group: Option<GroupId>,
+    pub size: Option<BundleId>,
+}
+
+impl Holding {
+    pub fn is_offer(&self) -> bool {
+        matches!(self.holder, Subject::Offer(_))
+    }
+}
+
+/// All holdings, by start.
+#[derive(Default)]
+pub struct Holdings {
+    all: Vec<Holding>,
+    ends: Peaks<Micros>,
+}
+
+impl Holdings {
+    pub fn new(mut all: Vec<Holding>) -> Self {
+        all.retain(|holding| holding.span.length() > 0);
+        all.sort_by_key(|holding| holding.span.start);
+        Self { ends: Peaks::new(all.iter().map(|holding| holding.span.end).collect()), all }
+    }
+
+    pub fn all(&self) -> &[Holding] {
+        &self.all
+    }
+
+    pub fn at(&self, at: Micros) -> Vec<&Holding> {
+        self.during(Span { start: at, end: at.saturating_add(1) })
+    }
+
+    pub fn during(&self, span: Span) -> Vec<&Holding> {
+        let started = self.all.partition_point(|holding| holding.span.start < span.end);
+        let mut found = Vec::new();
+        self.ends.each_above(span.start, started, &mut |place| found.push(&self.all[place]));
+        found
+    }
+}
+
+/// A sum of holdings. Those of unknown size are counted, so that a sum is never mistaken for the whole.
+#[derive(Clone, Debug, Default)]
+pub struct Load {
+    pub used: Amounts,
+    pub offered: Amounts,
+    pub tasks: u32,
+    pub unsized_uses: u32,
+    pub unsized_offers: u32,
+}
+
+impl Load {
+    pub fn add(&mut self, trace: &Trace, holding: &Holding) {
+        self.tasks += u32::from(matches!(holding.holder, Subject::Task(_)));
+        match (holding.size.map(|size| trace.catalog.amounts(size)), holding.is_offer()) {
+            (Some(amounts), false) => self.used += amounts,
+            (Some(amounts), true) => self.offered += amounts,
+            (None, false) => self.unsized_uses += 1,
+            (None, true) => self.unsized_offers += 1,
+        }
+    }
+
+    /// Used and offered together, which is what the allocator counts.
+    pub fn allocated(&self) -> Amounts {
+        self.used.plus(&self.offered)
+    }
+
+    pub fn is_fully_known(&self) -> bool {
+        self.unsized_uses == 0 && self.unsized_offers == 0
+    }
+}
+
+impl Trace {
+    /// Sums `holdings` under the key that each is given.
+    pub fn loads_by<K: Ord>(&self, holdings: &[&Holding], key: impl Fn(&Holding) -> K) -> BTreeMap<K, Load> {
+        let mut loads = BTreeMap::<K, Load>::new();
+        holdings.iter().for_each(|holding| loads.entry(key(holding)).or_default().add(self, holding));
+        loads
+    }
+
+    pub fn load(&self, holdings: &[&Holding]) -> Load {
+        self.loads_by(holdings, |_| ()).remove(&()).unwrap_or_default()
+    }
+
+    /// The cluster's total; `None` while it has a node of unknown size.
+    pub fn capacity(&self, at: Micros) -> Option<&Amounts> {
+        self.capacity.at(at)?.as_ref()
+    }
+}

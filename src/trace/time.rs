@@ -1,0 +1,158 @@
+//! Instants, spans, values that change, and the wall clock that a log was written in.
+
+use jiff::SignedDuration;
+use jiff::civil::{DateTime, Time};
+use serde::{Deserialize, Serialize};
+
+/// A length of time, or an instant as the time since the trace's origin.
+pub type Micros = i64;
+
+pub const MILLISECOND: Micros = 1_000;
+pub const SECOND: Micros = 1_000_000;
+pub const MINUTE: Micros = 60 * SECOND;
+pub const HOUR: Micros = 60 * MINUTE;
+pub const DAY: Micros = 24 * HOUR;
+/// The end of a span that the input does not see end.
+pub const OPEN: Micros = Micros::MAX;
+
+pub fn seconds(micros: Micros) -> f64 {
+    micros as f64 / SECOND as f64
+}
+
+/// From `start` up to, but not including, `end`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Span {
+    pub start: Micros,
+    pub end: Micros,
+}
+
+impl Span {
+    pub fn new(start: Micros, end: Option<Micros>) -> Self {
+        Self { start, end: end.map_or(OPEN, |end| end.max(start)) }
+    }
+
+    pub fn contains(self, at: Micros) -> bool {
+        self.start <= at && at < self.end
+    }
+
+    pub fn is_open(self) -> bool {
+        self.end == OPEN
+    }
+
+    pub fn length(self) -> Micros {
+        self.end.saturating_sub(self.start)
+    }
+}
+
+/// Spans of one condition, in order. Starting it twice, or ending it twice, changes nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Periods(Vec<Span>);
+
+impl Periods {
+    pub fn start(&mut self, at: Micros) {
+        if self.open_since().is_none() {
+            self.0.push(Span::new(at, None));
+        }
+    }
+
+    pub fn end(&mut self, at: Micros) {
+        if let Some(last) = self.0.last_mut().filter(|last| last.is_open()) {
+            *last = Span::new(last.start, Some(at));
+        }
+    }
+
+    pub fn open_since(&self) -> Option<Micros> {
+        self.0.last().filter(|last| last.is_open()).map(|last| last.start)
+    }
+
+    pub fn at(&self, at: Micros) -> Option<Span> {
+        self.0.get(self.0.partition_point(|span| span.end <= at)).copied().filter(|span| span.contains(at))
+    }
+
+    pub fn spans(&self) -> &[Span] {
+        &self.0
+    }
+
+    /// The parts of `whole` outside these periods.
+    pub fn gaps(&self, whole: Span) -> Vec<Span> {
+        let starts = std::iter::once(whole.start).chain(self.0.iter().map(|span| span.end.max(whole.start)));
+        let ends = self.0.iter().map(|span| span.start.min(whole.end)).chain([whole.end]);
+        starts.zip(ends).map(|(start, end)| Span { start, end }).filter(|gap| gap.start < gap.end).collect()
+    }
+}
+
+/// A value and its changes, in order.
+#[derive(Clone, Debug)]
+pub struct History<T>(Vec<(Micros, T)>);
+
+impl<T> Default for History<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T: PartialEq> History<T> {
+    pub fn set(&mut self, at: Micros, value: T) {
+        if self.last() != Some(&value) {
+            self.0.push((at, value));
+        }
+    }
+
+    pub fn at(&self, at: Micros) -> Option<&T> {
+        self.0[..self.0.partition_point(|(since, _)| *since <= at)].last().map(|(_, value)| value)
+    }
+
+    pub fn last(&self) -> Option<&T> {
+        self.0.last().map(|(_, value)| value)
+    }
+
+    pub fn changes(&self) -> &[(Micros, T)] {
+        &self.0
+    }
+}
+
+/// The wall-clock time of instant zero, in the log's own zone.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Origin {
+    /// Unless `knows_year`, the year is a stand-in with the same leap days.
+    pub start: DateTime,
+    pub knows_year: bool,
+}
+
+impl Origin {
+    pub fn time_of_day(&self) -> Micros {
+        time_of_day(self.start.time())
+    }
+
+    /// `00:41:47.785`, with `decimals` of the second (at most six).
+    pub fn clock(&self, at: Micros, decimals: usize) -> String {
+        let time = (self.time_of_day() + at).rem_euclid(DAY);
+        let (hour, minute, second) = (time / HOUR, time % HOUR / MINUTE, time % MINUTE / SECOND);
+        let mut clock = format!("{hour:02}:{minute:02}:{second:02}.{:06}", time % SECOND);
+        clock.truncate(if decimals == 0 { 8 } else { 9 + decimals });
+        clock
+    }
+
+    /// `Oct 27`
+    pub fn day(&self, at: Micros) -> String {
+        const MONTHS: [&str; 12] = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+        let then = self.start.saturating_add(SignedDuration::from_micros(at));
+        format!("{} {}", MONTHS[then.month() as usize - 1], then.day())
+    }
+
+    /// The first instant from the origin on at which the clock shows `HH:MM:SS[.ffffff]`.
+    pub fn instant_of(&self, clock: &str) -> Option<Micros> {
+        Some((parse_clock(clock)? - self.time_of_day()).rem_euclid(DAY))
+    }
+}
+
+/// The time since midnight that `HH:MM:SS[.ffffff]` stands for.
+pub fn parse_clock(clock: &str) -> Option<Micros> {
+    let has_seconds = clock.as_bytes().get(5) == Some(&b':');
+    let is_bare = clock.bytes().all(|byte| byte.is_ascii_digit() || b":.".contains(&byte));
+    clock.parse().ok().filter(|_| has_seconds && is_bare).map(time_of_day)
+}
+
+fn time_of_day(time: Time) -> Micros {
+    time.duration_since(Time::midnight()).as_micros() as Micros
+}

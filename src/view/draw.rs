@@ -1,0 +1,216 @@
+//! The draw list, which the canvas and the SVG export both paint. Lengths are CSS pixels.
+
+use crate::trace::{Id, Subject, TenantId};
+use serde::{Deserialize, Serialize};
+
+/// As many as `www/styles/palette.css` has.
+const TENANT_COLOURS: usize = 12;
+/// Of the 11 px face, on average; enough to decide whether a label fits.
+const CHARACTER_WIDTH: f32 = 6.3;
+/// A pointer this near to a target hits it.
+const POINTER_SLACK: f32 = 4.0;
+
+pub type Point = (f32, f32);
+
+/// A colour by its meaning. The theme gives its value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Ink {
+    Tenant(u8),
+    OnTenant,
+    Neutral,
+    Text,
+    Muted,
+    Grid,
+    Surface,
+    Accent,
+    Danger,
+    Waiting,
+}
+
+impl Ink {
+    pub fn of(tenant: impl Into<Option<TenantId>>) -> Self {
+        tenant.into().map_or(Self::Neutral, |tenant| Self::Tenant((tenant.index() % TENANT_COLOURS) as u8))
+    }
+
+    /// Its custom property in the palette.
+    pub fn variable(self) -> String {
+        let name = match self {
+            Self::Tenant(number) => return format!("--tenant-{number}"),
+            Self::OnTenant => "on-tenant",
+            Self::Neutral => "neutral",
+            Self::Text => "text",
+            Self::Muted => "muted",
+            Self::Grid => "grid",
+            Self::Surface => "surface",
+            Self::Accent => "accent",
+            Self::Danger => "danger",
+            Self::Waiting => "waiting",
+        };
+        format!("--{name}")
+    }
+
+    pub fn faded(self, opacity: f32) -> Paint {
+        Paint { ink: self, opacity }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Paint {
+    pub ink: Ink,
+    pub opacity: f32,
+}
+
+impl From<Ink> for Paint {
+    fn from(ink: Ink) -> Self {
+        ink.faded(1.0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Area {
+    pub x: f32,
+    pub y: f32,
+    pub width: f32,
+    pub height: f32,
+}
+
+impl Area {
+    pub fn around((x, y): Point, width: f32, height: f32) -> Self {
+        Self { x: x - width / 2.0, y: y - height / 2.0, width, height }
+    }
+
+    pub fn right(self) -> f32 {
+        self.x + self.width
+    }
+
+    pub fn bottom(self) -> f32 {
+        self.y + self.height
+    }
+
+    pub fn middle(self) -> f32 {
+        self.y + self.height / 2.0
+    }
+
+    pub fn grown(self, by: f32) -> Self {
+        Self { x: self.x - by, y: self.y - by, width: self.width + 2.0 * by, height: self.height + 2.0 * by }
+    }
+
+    fn distance_to(self, (x, y): Point) -> f32 {
+        (self.x - x).max(x - self.right()).max(self.y - y).max(y - self.bottom()).max(0.0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Align {
+    Start,
+    End,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Shape {
+    Rect {
+        area: Area,
+        radius: f32,
+        paint: Paint,
+    },
+    Polygon {
+        points: Vec<Point>,
+        paint: Paint,
+    },
+    Line {
+        points: Vec<Point>,
+        width: f32,
+        is_dashed: bool,
+        paint: Paint,
+    },
+    /// Centred on `at` vertically.
+    Text {
+        at: Point,
+        align: Align,
+        ink: Ink,
+        text: String,
+    },
+}
+
+/// The name of a row or a chart, which stands to the left of its panel.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Label {
+    pub top: f32,
+    pub title: String,
+    pub note: String,
+    pub ink: Option<Ink>,
+    pub subject: Option<Subject>,
+    /// `None` if there is nothing to expand to.
+    pub is_expanded: Option<bool>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Panel {
+    pub width: f32,
+    pub height: f32,
+    /// Back to front.
+    pub shapes: Vec<Shape>,
+    pub labels: Vec<Label>,
+    pub targets: Vec<(Area, Subject)>,
+}
+
+impl Panel {
+    pub fn new(width: f32, height: f32) -> Self {
+        Self { width, height, ..Self::default() }
+    }
+
+    pub fn rect(&mut self, area: Area, radius: f32, paint: impl Into<Paint>) {
+        self.shapes.push(Shape::Rect { area, radius, paint: paint.into() });
+    }
+
+    pub fn polygon(&mut self, points: Vec<Point>, paint: impl Into<Paint>) {
+        self.shapes.push(Shape::Polygon { points, paint: paint.into() });
+    }
+
+    pub fn line(&mut self, points: Vec<Point>, width: f32, paint: impl Into<Paint>) {
+        self.shapes.push(Shape::Line { points, width, is_dashed: false, paint: paint.into() });
+    }
+
+    pub fn dashes(&mut self, points: Vec<Point>, width: f32, paint: impl Into<Paint>) {
+        self.shapes.push(Shape::Line { points, width, is_dashed: true, paint: paint.into() });
+    }
+
+    /// A hairline across the panel.
+    pub fn rule(&mut self, y: f32) {
+        self.rect(Area { x: 0.0, y, width: self.width, height: 1.0 }, 0.0, Ink::Grid);
+    }
+
+    pub fn outline(&mut self, area: Area, width: f32, ink: Ink) {
+        let (left, top, right, bottom) = (area.x, area.y, area.right(), area.bottom());
+        self.line(
+            vec![(left, top), (right, top), (right, bottom), (left, bottom), (left, top), (right, top)],
+            width,
+            ink,
+        );
+    }
+
+    pub fn text(&mut self, at: Point, align: Align, ink: Ink, text: String) {
+        self.shapes.push(Shape::Text { at, align, ink, text });
+    }
+
+    /// Writes as much of `text` as fits in `area`, or nothing if that is too little to read.
+    pub fn caption(&mut self, area: Area, ink: Ink, text: &str) {
+        let left = area.x.max(0.0) + 5.0;
+        let room = ((area.right().min(self.width) - left - 2.0) / CHARACTER_WIDTH) as usize;
+        if room >= text.len().clamp(1, 6) {
+            self.text((left, area.middle()), Align::Start, ink, crate::text::shortened(text, room).into_owned());
+        }
+    }
+
+    /// What is at `point`, or else nearest to it. Of equals, the one drawn last.
+    pub fn hit(&self, point: Point) -> Option<Subject> {
+        let near = self.targets.iter().rev().map(|(area, subject)| (area.distance_to(point), *subject));
+        near.filter(|(distance, _)| *distance <= POINTER_SLACK)
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+            .map(|(_, subject)| subject)
+    }
+}
+
+pub fn text_width(text: &str) -> f32 {
+    text.chars().count() as f32 * CHARACTER_WIDTH
+}

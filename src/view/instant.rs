@@ -1,0 +1,234 @@
+//! The cluster at the cursor: resource bars, for the whole and for each node, and who is next in line.
+
+use super::UNKNOWN;
+use super::draw::Ink;
+use crate::diagnose::{self, Ranking};
+use crate::policy::{dominant_share, max_share};
+use crate::text::{self, counted, duration, percent};
+use crate::trace::*;
+use serde::{Deserialize, Serialize};
+use std::ops::Range;
+
+const MOST_RANKED: usize = 60;
+/// Smaller holders are drawn as one segment.
+const MOST_HOLDERS: usize = 30;
+const MOST_HOLDERS_NAMED: usize = 8;
+const MOST_KINDS_FOR_NODES: usize = 4;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct State {
+    pub clock: String,
+    pub elapsed: String,
+    pub cluster: Vec<Bar>,
+    pub ranking: Vec<Rank>,
+    pub unranked: usize,
+    pub ranking_note: String,
+    pub node_kinds: Vec<String>,
+    pub node_count: usize,
+    pub first_node: usize,
+    pub nodes: Vec<NodeBars>,
+}
+
+/// One resource: who uses it, to whom it is offered, and what is free.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Bar {
+    pub name: String,
+    pub segments: Vec<Segment>,
+    /// `3.5 of 4`
+    pub figure: String,
+    /// `0.5 offered · 0 free`
+    pub breakdown: String,
+    /// `F1 2, F2 1.5`
+    pub holders: String,
+    pub is_capacity_known: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Segment {
+    pub ink: Ink,
+    pub fraction: f32,
+    pub is_offered: bool,
+    pub title: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NodeBars {
+    pub node: NodeId,
+    pub label: String,
+    pub bars: Vec<Bar>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rank {
+    pub tenant: TenantId,
+    pub label: String,
+    /// Used and offered, of the cluster.
+    pub share: String,
+    pub resource: String,
+    pub max_share: String,
+    pub status: String,
+}
+
+/// With bars for the nodes at the places `nodes`, among those that are present.
+pub fn state_at(trace: &Trace, at: Micros, nodes: Range<usize>) -> State {
+    let holdings = trace.holdings.at(at);
+    let kinds: Vec<_> = trace.catalog.largest_amounts().iter().map(|(kind, _)| kind).collect();
+    let node_kinds = &kinds[..kinds.len().min(MOST_KINDS_FOR_NODES)];
+    let present: Vec<_> = trace.catalog.nodes.iter().filter(|(_, node)| node.is_present(at)).collect();
+    let node_bars = |(id, node): &(NodeId, &Node)| {
+        let here: Vec<_> = holdings.iter().copied().filter(|held| held.node == Some(*id)).collect();
+        let has_stray_offers = holdings.iter().any(|held| held.is_offer() && held.node.is_none());
+        let size = Size { capacity: node.capacity.at(at), is_inferred: node.capacity_inferred, has_stray_offers };
+        NodeBars { node: *id, label: node.label.clone(), bars: bars(trace, &here, node_kinds, size) }
+    };
+    let size = Size {
+        capacity: trace.capacity(at),
+        is_inferred: present.iter().any(|(_, node)| node.capacity_inferred),
+        has_stray_offers: false,
+    };
+    let ranking = ranking(trace, at, &holdings);
+    State {
+        clock: trace.when(at),
+        elapsed: duration(at),
+        cluster: bars(trace, &holdings, &kinds, size),
+        unranked: ranking.1,
+        ranking: ranking.0,
+        ranking_note: diagnose::basis_note(trace),
+        node_kinds: node_kinds.iter().map(|kind| trace.kinds().name(*kind).to_owned()).collect(),
+        node_count: present.len(),
+        first_node: nodes.start,
+        nodes: present.iter().skip(nodes.start).take(nodes.len()).map(node_bars).collect(),
+    }
+}
+
+struct Size<'a> {
+    capacity: Option<&'a Amounts>,
+    is_inferred: bool,
+    /// Some offer is out whose node is not known, so what seems free here may not be.
+    has_stray_offers: bool,
+}
+
+fn bars(trace: &Trace, holdings: &[&Holding], kinds: &[Kind], size: Size<'_>) -> Vec<Bar> {
+    let (total, loads) = (trace.load(holdings), trace.loads_by(holdings, |held| held.tenant));
+    let bar = |kind: &Kind| {
+        let quantity = |amount: Milli| trace.kinds().quantity(*kind, amount);
+        let (used, offered) = (total.used.get(*kind), total.offered.get(*kind));
+        let capacity = size.capacity.map(|capacity| capacity.get(*kind));
+        let full = capacity.unwrap_or(0).max(used.saturating_add(offered)).max(1);
+        let segments = |is_offered: bool| {
+            let amount_of = |load: &Load| if is_offered { load.offered.get(*kind) } else { load.used.get(*kind) };
+            let segment = |(tenant, amount): (Option<TenantId>, Milli)| Segment {
+                ink: Ink::of(tenant),
+                fraction: amount as f32 / full as f32,
+                is_offered,
+                title: format!(
+                    "{} {}{}",
+                    tenant.map_or("others", |id| &trace.tenant(id).label),
+                    quantity(amount),
+                    if is_offered { " offered" } else { "" }
+                ),
+            };
+            largest_holders(loads.iter().map(|(tenant, load)| (*tenant, amount_of(load))))
+                .into_iter()
+                .map(segment)
+                .collect::<Vec<_>>()
+        };
+        let segments = [segments(false), segments(true)].concat();
+
+        let at_least = if total.unsized_uses > 0 { "≥ " } else { "" };
+        let of = capacity.map_or(UNKNOWN.to_owned(), |capacity| {
+            quantity(capacity) + if size.is_inferred { " (inferred)" } else { "" }
+        });
+        let offers = match total.unsized_offers {
+            0 => format!("{} offered", quantity(offered)),
+            count => format!("{} of unknown size", counted(count, "offer")),
+        };
+        let free = match capacity.map(|capacity| quantity(capacity.saturating_sub(used).saturating_sub(offered).max(0)))
+        {
+            Some(free) if total.is_fully_known() && !size.has_stray_offers => format!("{free} free"),
+            Some(free) => format!("at most {free} free"),
+            None => format!("free {UNKNOWN}"),
+        };
+        Bar {
+            name: trace.kinds().name(*kind).to_owned(),
+            figure: format!("{at_least}{} of {of}", quantity(used)),
+            breakdown: format!("{offers} · {free}"),
+            holders: text::listed(segments.iter().map(|segment| segment.title.clone()).collect(), MOST_HOLDERS_NAMED),
+            segments,
+            is_capacity_known: capacity.is_some(),
+        }
+    };
+    kinds.iter().map(bar).collect()
+}
+
+/// In their usual order, with the smallest summed under `None`.
+fn largest_holders(amounts: impl Iterator<Item = (Option<TenantId>, Milli)>) -> Vec<(Option<TenantId>, Milli)> {
+    let mut amounts: Vec<_> = amounts.filter(|(_, amount)| *amount > 0).collect();
+    amounts.sort_by_key(|(_, amount)| std::cmp::Reverse(*amount));
+    let rest = amounts
+        .split_off(amounts.len().min(MOST_HOLDERS))
+        .into_iter()
+        .map(|(_, amount)| amount)
+        .reduce(Milli::saturating_add);
+    amounts.sort_unstable();
+    amounts.extend(rest.map(|rest| (None, rest)));
+    amounts
+}
+
+/// Each tenant at its best place, and how many more there are.
+fn ranking(trace: &Trace, at: Micros, holdings: &[&Holding]) -> (Vec<Rank>, usize) {
+    let mut standings = Ranking::of_release(trace, at, holdings).standings;
+    let mut seen = rustc_hash::FxHashSet::default();
+    standings.retain(|standing| seen.insert(standing.tenant));
+    let loads = trace.loads_by(holdings, |held| held.tenant);
+    let rank = |tenant: TenantId, group: Option<GroupId>| {
+        let load = loads.get(&Some(tenant)).cloned().unwrap_or_default();
+        let share = trace.capacity(at).map(|total| dominant_share(trace.kinds(), &load.allocated(), total));
+        let used_share = trace.capacity(at).map(|total| max_share(trace.kinds(), &load.used, total));
+        let shown = |fraction: Option<f64>, is_whole: bool| {
+            fraction.map_or(UNKNOWN.to_owned(), |fraction| {
+                format!("{}{}", if is_whole { "" } else { "≥ " }, percent(fraction))
+            })
+        };
+        Rank {
+            tenant,
+            label: trace.tenant(tenant).label.clone(),
+            share: shown(share.map(|share| share.fraction), load.is_fully_known()),
+            resource: share
+                .and_then(|share| share.kind)
+                .map(|kind| trace.kinds().name(kind).to_owned())
+                .unwrap_or_default(),
+            max_share: shown(used_share.map(|share| share.fraction), load.unsized_uses == 0),
+            status: status(trace, tenant, group, at, holdings),
+        }
+    };
+    let ranks = standings.iter().take(MOST_RANKED).map(|standing| rank(standing.tenant, standing.group)).collect();
+    (ranks, standings.len().saturating_sub(MOST_RANKED))
+}
+
+fn status(trace: &Trace, id: TenantId, group: Option<GroupId>, at: Micros, holdings: &[&Holding]) -> String {
+    let tenant = trace.tenant(id);
+    let offers = holdings.iter().filter(|held| held.tenant == Some(id) && held.is_offer()).count();
+    let filtered = || {
+        let filters = diagnose::filters(trace, id, at);
+        let last = filters.iter().max_by_key(|filter| filter.span.end)?;
+        let place = if trace.catalog.nodes.len() > 1 {
+            format!(" on {}", counted(filters.len().min(trace.catalog.nodes.len()), "agent"))
+        } else {
+            String::new()
+        };
+        Some(format!(
+            "filtered{place} for {}{}",
+            duration(last.span.end - at),
+            if last.offer.filter.is_none() { " (assumed)" } else { "" }
+        ))
+    };
+    let conditions = [
+        tenant.away.at(at).map(|_| "disconnected".to_owned()),
+        (offers > 0).then(|| format!("holds {}", counted(offers, "offer"))),
+        tenant.suppression(group, at).map(|_| "suppressed".to_owned()),
+    ];
+    let role =
+        group.filter(|_| trace.catalog.groups.len() > 1).map(|group| format!("role {}", trace.group(group).name));
+    role.into_iter().chain(conditions.into_iter().flatten().next().or_else(filtered)).collect::<Vec<_>>().join(" · ")
+}

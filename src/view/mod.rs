@@ -1,0 +1,15 @@
+//! What there is to show of a trace, as plain data: draw lists, bars, tables and details. No browser types.
+//!
+//! Each answer is only as large as what is on screen, however large the trace.
+
+pub mod details;
+pub mod draw;
+pub mod instant;
+pub mod search;
+pub mod steps;
+pub mod tables;
+pub mod timeline;
+pub mod viewport;
+
+/// Stands for a value that the input does not give.
+pub const UNKNOWN: &str = "unknown";

@@ -1,0 +1,63 @@
+//! Finds things by a part of their name, id or state, in either case.
+
+use crate::trace::*;
+
+#[derive(Default)]
+pub struct Search {
+    pub text: String,
+    /// Tenants, nodes and groups, then tasks, executors and offers.
+    pub hits: Vec<Subject>,
+}
+
+impl Search {
+    pub fn new(trace: &Trace, text: &str) -> Self {
+        let wanted = text.trim().to_lowercase();
+        let has = |text: &str| text.to_lowercase().contains(&wanted);
+        let mut hits = Vec::new();
+        if !wanted.is_empty() {
+            let Catalog { tenants, nodes, groups, .. } = &trace.catalog;
+            let is_task = |task: &Task| {
+                has(trace.name(task.name))
+                    || task.state.is_some_and(|state| {
+                        has(state.name().trim_start_matches("TASK_"))
+                            || wanted.starts_with("task_") && has(state.name())
+                    })
+            };
+            // Every offer's id starts with the master's, so only its end tells it from the others.
+            let is_offer = |offer: &Offer| {
+                offer.outcome.word() == wanted
+                    || trace
+                        .offer_id(offer)
+                        .is_some_and(|id| wanted.contains('o') && id.to_lowercase().ends_with(&wanted))
+            };
+            hits.extend(
+                tenants
+                    .iter()
+                    .filter(|(_, tenant)| has(&tenant.label) || has(&tenant.id))
+                    .map(|(id, _)| Subject::Tenant(id)),
+            );
+            hits.extend(
+                nodes.iter().filter(|(_, node)| has(&node.label) || has(&node.id)).map(|(id, _)| Subject::Node(id)),
+            );
+            hits.extend(groups.iter().filter(|(_, group)| has(&group.name)).map(|(id, _)| Subject::Group(id)));
+            hits.extend(trace.tasks.iter().filter(|(_, task)| is_task(task)).map(|(id, _)| Subject::Task(id)));
+            hits.extend(trace.offers.iter().filter(|(_, offer)| is_offer(offer)).map(|(id, _)| Subject::Offer(id)));
+            hits.extend(
+                trace
+                    .executors
+                    .iter()
+                    .filter(|(_, executor)| has(trace.name(executor.name)))
+                    .map(|(id, _)| Subject::Executor(id)),
+            );
+        }
+        Self { text: text.to_owned(), hits }
+    }
+
+    /// Whether `subject` is a hit, or belongs to one. Everything is, while nothing is searched for.
+    pub fn is_lit(&self, trace: &Trace, subject: Subject) -> bool {
+        let is_hit = |subject: Subject| self.hits.binary_search(&subject).is_ok();
+        let (tenant, node, group) = trace.place_of(subject);
+        let containers = [tenant.map(Subject::Tenant), node.map(Subject::Node), group.map(Subject::Group)];
+        self.text.trim().is_empty() || is_hit(subject) || containers.into_iter().flatten().any(is_hit)
+    }
+}

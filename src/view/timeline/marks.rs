@@ -1,0 +1,157 @@
+//! How each thing looks. Colour says whose it is; shape says what became of it.
+
+use crate::trace::Outcome;
+use crate::view::draw::{Area, Ink, Paint, Panel, Point};
+
+pub const OFFER_SIZE: f32 = 9.0;
+
+pub fn offer(panel: &mut Panel, (x, y): Point, outcome: Outcome, paint: Paint) {
+    let disc = |size: f32| Area::around((x, y), size, size);
+    let diamond = |reach: f32| vec![(x - reach, y), (x, y - reach), (x + reach, y), (x, y + reach)];
+    match outcome {
+        Outcome::Accepted => panel.rect(disc(OFFER_SIZE), OFFER_SIZE / 2.0, paint),
+        Outcome::Declined => {
+            panel.rect(disc(8.0), 4.0, paint);
+            panel.rect(disc(5.0), 2.5, Ink::Surface);
+        }
+        Outcome::Rescinded => panel.polygon(diamond(5.5), Ink::Danger.faded(paint.opacity)),
+        Outcome::Unanswered => {
+            panel.polygon(diamond(5.5), paint);
+            panel.polygon(diamond(3.2), Ink::Surface);
+        }
+    }
+}
+
+/// An offer where there are too many for their usual marks.
+pub fn offer_tick(panel: &mut Panel, at: Point, outcome: Outcome, paint: Paint) {
+    let (height, paint) = match outcome {
+        Outcome::Declined => (5.0, paint.ink.faded(paint.opacity * 0.55)),
+        Outcome::Rescinded => (11.0, Ink::Danger.faded(paint.opacity)),
+        Outcome::Accepted | Outcome::Unanswered => (9.0, paint),
+    };
+    panel.rect(Area::around(at, 2.0, height), 0.0, paint);
+}
+
+/// A condition that lasts, drawn along a row's life line.
+#[derive(Clone, Copy)]
+pub enum Stretch {
+    Alive,
+    Holding,
+    Waiting,
+    Suppressed,
+    Away,
+}
+
+pub fn stretch(panel: &mut Panel, (left, right): (f32, f32), y: f32, stretch: Stretch, ink: Ink) {
+    let band = |height: f32| Area { x: left, y: y - height / 2.0, width: (right - left).max(1.0), height };
+    let along = vec![(left, y), (right, y)];
+    match stretch {
+        Stretch::Alive => panel.rect(band(2.0), 0.0, ink.faded(0.55)),
+        Stretch::Holding => panel.rect(band(7.0), 3.5, ink.faded(0.35)),
+        Stretch::Waiting => {
+            panel.rect(band(2.0), 0.0, Ink::Surface);
+            panel.rect(band(12.0), 2.0, Ink::Waiting.faded(0.2));
+            panel.dashes(along, 2.0, Ink::Waiting);
+        }
+        Stretch::Suppressed => panel.rect(band(2.0), 0.0, Ink::Surface.faded(0.68)),
+        Stretch::Away => {
+            panel.rect(band(2.0), 0.0, Ink::Surface);
+            panel.rect(band(12.0), 2.0, Ink::Danger.faded(0.14));
+            panel.line(along, 1.0, Ink::Danger);
+        }
+    }
+}
+
+/// Where a life line starts or stops.
+pub fn cap(panel: &mut Panel, at: Point, ink: Ink) {
+    panel.rect(Area::around(at, 2.0, 12.0), 0.0, ink);
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ending {
+    Finished,
+    Killed,
+    Failed,
+    /// The input ends first.
+    Open,
+}
+
+/// A task that is staging up to the x `running`.
+pub fn task(panel: &mut Panel, area: Area, running: f32, ending: Ending, paint: Paint) {
+    let radius = if area.width > 6.0 && area.height > 6.0 { 2.0 } else { 0.0 };
+    let running = running.clamp(area.x, area.right());
+    if running - area.x >= 1.0 {
+        panel.rect(area, radius, paint.ink.faded(paint.opacity * 0.35));
+        panel.rect(Area { x: running, width: area.right() - running, ..area }, radius, paint);
+    } else {
+        panel.rect(area, radius, paint);
+    }
+    let end = (area.right(), area.middle());
+    match ending {
+        Ending::Finished => {}
+        Ending::Killed => panel.rect(Area::around(end, 3.0, area.height), 0.0, Ink::Text.faded(paint.opacity)),
+        Ending::Failed if area.height >= 10.0 && area.width >= 10.0 => failure(panel, end, paint.opacity),
+        Ending::Failed => panel.rect(Area::around(end, 2.5, area.height), 0.0, Ink::Danger.faded(paint.opacity)),
+        Ending::Open => {
+            let tip = (end.0 + (area.height / 2.0).min(6.0), end.1);
+            panel.polygon(
+                vec![
+                    (end.0 - radius, area.y),
+                    (end.0, area.y),
+                    tip,
+                    (end.0, area.bottom()),
+                    (end.0 - radius, area.bottom()),
+                ],
+                paint.ink.faded(paint.opacity * 0.5),
+            );
+        }
+    }
+}
+
+fn failure(panel: &mut Panel, (x, y): Point, opacity: f32) {
+    panel.rect(Area::around((x - 3.0, y), 12.0, 12.0), 2.0, Ink::Danger.faded(opacity));
+    for slope in [2.6, -2.6] {
+        panel.line(vec![(x - 5.6, y - slope), (x - 0.4, y + slope)], 1.5, Ink::Surface);
+    }
+}
+
+pub fn executor(panel: &mut Panel, area: Area, paint: Paint) {
+    panel.rect(area, 2.0, paint.ink.faded(paint.opacity * 0.22));
+}
+
+/// Each mark, small and by itself, with its name.
+pub fn legend() -> Vec<(&'static str, Panel)> {
+    const HEIGHT: f32 = 14.0;
+    let icon = |width: f32, draw: &dyn Fn(&mut Panel)| {
+        let mut panel = Panel::new(width, HEIGHT);
+        draw(&mut panel);
+        panel
+    };
+    let of_offer = |outcome: Outcome| {
+        (outcome.word(), icon(12.0, &|panel| offer(panel, (6.0, HEIGHT / 2.0), outcome, Ink::Neutral.into())))
+    };
+    let of_stretch = |name, kind| {
+        let draw = |panel: &mut Panel| {
+            [Stretch::Alive, kind]
+                .into_iter()
+                .for_each(|kind| stretch(panel, (0.0, 18.0), HEIGHT / 2.0, kind, Ink::Neutral))
+        };
+        (name, icon(18.0, &draw))
+    };
+    let bar = Area { x: 0.0, y: 2.0, width: 17.0, height: 10.0 };
+    let of_task =
+        |name, running, ending| (name, icon(20.0, &|panel| task(panel, bar, running, ending, Ink::Neutral.into())));
+    vec![
+        of_offer(Outcome::Accepted),
+        of_offer(Outcome::Declined),
+        of_offer(Outcome::Rescinded),
+        of_offer(Outcome::Unanswered),
+        of_stretch("offer held", Stretch::Holding),
+        of_stretch("waiting", Stretch::Waiting),
+        of_stretch("suppressed", Stretch::Suppressed),
+        of_stretch("disconnected", Stretch::Away),
+        of_task("staging, running", 7.0, Ending::Finished),
+        of_task("killed", 0.0, Ending::Killed),
+        of_task("failed", 0.0, Ending::Failed),
+    ]
+}

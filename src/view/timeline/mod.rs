@@ -1,0 +1,97 @@
+//! The timeline: overview, axis, rows and charts, all on one time scale.
+//!
+//! Indexes are built once. A frame then asks them for the most telling thing in each few pixels,
+//! so that it costs by its size and not by the number of events, and no spike or failure is lost.
+
+mod axis;
+mod charts;
+mod marks;
+mod paint;
+mod rows;
+mod series;
+
+pub use marks::legend;
+pub use rows::Grouping;
+
+use super::draw::Panel;
+use super::viewport::{self, Scale};
+use crate::trace::{Micros, Span, Subject, Trace};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::rc::Rc;
+
+/// What is wanted on screen.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct View {
+    pub range: Span,
+    pub width: f32,
+    pub grouping: Grouping,
+    pub expanded: Vec<Subject>,
+    /// The part of all rows to draw, in pixels from their top.
+    pub rows_shown: Range<f32>,
+    pub selected: Option<Subject>,
+}
+
+impl View {
+    pub fn whole(end: Micros, width: f32) -> Self {
+        Self {
+            range: viewport::whole(end),
+            width,
+            grouping: Grouping::Tenant,
+            expanded: Vec::new(),
+            rows_shown: 0.0..f32::MAX,
+            selected: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Frame {
+    pub range: Span,
+    pub overview: Rc<Panel>,
+    pub axis: Rc<Panel>,
+    pub rows: Rc<Panel>,
+    /// Where `rows` starts among all rows, and the height of them all.
+    pub rows_top: f32,
+    pub rows_height: f32,
+    /// What was selected, and how far down among all rows it is.
+    pub selection: Option<(Subject, f32)>,
+    pub charts: Rc<Panel>,
+}
+
+/// Whether the search leaves a thing at full strength.
+pub type IsLit<'a> = &'a dyn Fn(Subject) -> bool;
+
+pub struct Timeline {
+    rows: BTreeMap<Grouping, Vec<rows::Row>>,
+    charts: charts::Charts,
+    activity: rows::Activity,
+}
+
+impl Timeline {
+    pub fn new(trace: &Trace) -> Self {
+        Self {
+            rows: BTreeMap::new(),
+            charts: charts::Charts::new(trace),
+            activity: rows::Activity::new(trace, trace.tasks.ids()),
+        }
+    }
+
+    pub fn frame(&mut self, trace: &Trace, view: &View, is_lit: IsLit<'_>) -> Frame {
+        let scale = Scale { range: view.range, width: view.width };
+        let ticks = axis::Ticks::new(trace, scale);
+        let rows = self.rows.entry(view.grouping).or_insert_with(|| rows::build(trace, view.grouping));
+        let painted = paint::rows(trace, rows, view, &ticks, is_lit);
+        Frame {
+            range: view.range,
+            overview: paint::overview(trace, &self.activity, view.width).into(),
+            axis: ticks.panel().into(),
+            rows: painted.panel.into(),
+            rows_top: painted.top,
+            rows_height: painted.full_height,
+            selection: view.selected.zip(painted.selected_top),
+            charts: self.charts.panel(trace, &ticks, view.selected).into(),
+        }
+    }
+}

@@ -1,0 +1,306 @@
+//! Draws the rows that are on screen, and the overview.
+
+use super::axis::Ticks;
+use super::marks::{self, Ending, OFFER_SIZE, Stretch};
+use super::rows::{Activity, Lane, Offers, Row};
+use super::series::Plot;
+use super::{IsLit, View};
+use crate::text::{duration, thousands};
+use crate::trace::*;
+use crate::view::draw::{Area, Ink, Label, Paint, Panel};
+use crate::view::viewport::{self, Scale};
+
+const ROW_HEIGHT: f32 = 42.0;
+const LIFE_LINE_Y: f32 = 12.0;
+const BAND_Y: f32 = 21.0;
+const BAND_HEIGHT: f32 = 16.0;
+const LANE_HEIGHT: f32 = 18.0;
+/// With more lanes than this, a collapsed row shows how many tasks ran instead of each one.
+const MOST_LANES_IN_BAND: usize = 4;
+const OVERVIEW_HEIGHT: f32 = 34.0;
+/// The narrowest thing that is drawn by itself.
+const CELL: f32 = 3.0;
+const UNLIT: f32 = 0.18;
+
+pub struct Painted {
+    pub panel: Panel,
+    pub top: f32,
+    pub full_height: f32,
+    pub selected_top: Option<f32>,
+}
+
+struct Painter<'a> {
+    trace: &'a Trace,
+    scale: Scale,
+    is_lit: IsLit<'a>,
+    panel: Panel,
+}
+
+pub fn rows(trace: &Trace, rows: &[Row], view: &View, ticks: &Ticks, is_lit: IsLit<'_>) -> Painted {
+    let is_expanded = |row: &Row| !row.lanes.is_empty() && view.expanded.contains(&row.subject);
+    let height_of =
+        |row: &Row| if is_expanded(row) { ROW_HEIGHT + LANE_HEIGHT * (row.lanes.len() - 1) as f32 } else { ROW_HEIGHT };
+    let full_height: f32 = rows.iter().map(height_of).sum();
+    let (top, bottom) = (view.rows_shown.start.clamp(0.0, full_height), view.rows_shown.end.min(full_height));
+    let mut painter = Painter { trace, scale: ticks.scale, is_lit, panel: ticks.ruled_panel((bottom - top).max(0.0)) };
+
+    let (mut row_top, mut selected_top) = (0.0, None);
+    for row in rows {
+        let (y, height) = (row_top - top, height_of(row));
+        if y < painter.panel.height && y + height > 0.0 {
+            painter.row(row, y, height, is_expanded(row));
+        }
+        if let Some(selected) = view.selected.filter(|selected| view.grouping.row_of(trace, *selected) == row.subject) {
+            selected_top = Some(top + painter.selection(row, selected, y, is_expanded(row)));
+        }
+        row_top += height;
+    }
+    Painted { panel: painter.panel, top, full_height, selected_top }
+}
+
+pub fn overview(trace: &Trace, activity: &Activity, width: f32) -> Panel {
+    let scale = Scale { range: viewport::whole(trace.end), width };
+    let mut painter = Painter { trace, scale, is_lit: &|_| true, panel: Panel::new(width, OVERVIEW_HEIGHT) };
+    painter.activity(activity, Area { x: 0.0, y: 6.0, width, height: OVERVIEW_HEIGHT - 7.0 }, Ink::Neutral.into());
+    let mut panel = Panel { targets: Vec::new(), ..painter.panel };
+    panel.rule(OVERVIEW_HEIGHT - 1.0);
+    let note = format!("up to {} running", thousands(activity.running.peak() as u64));
+    panel.labels.push(Label { title: "All tasks".to_owned(), note, ..Label::default() });
+    panel
+}
+
+impl Painter<'_> {
+    /// What there is of `span` before the input ends.
+    fn ends(&self, span: Span) -> (f32, f32) {
+        (self.scale.x(span.start), self.scale.x(span.end.min(self.trace.end)))
+    }
+
+    fn area(&self, span: Span, y: f32, height: f32) -> Area {
+        let (left, right) = self.ends(span);
+        Area { x: left, y, width: (right - left).max(1.5), height }
+    }
+
+    fn paint(&self, subject: Subject, tenant: impl Into<Option<TenantId>>) -> Paint {
+        Ink::of(tenant).faded(if (self.is_lit)(subject) { 1.0 } else { UNLIT })
+    }
+
+    /// Of `items`, which are in order and do not overlap: each that is on screen and at least a cell wide,
+    /// and for narrower ones the range that starts in one cell.
+    fn cells<T>(&self, items: &[T], span_of: impl Fn(&T) -> Span, width: f32) -> Vec<std::ops::Range<usize>> {
+        let Span { start, end } = self.scale.range;
+        let is_wide = |item: &T| span_of(item).length() >= self.scale.length_of(width).max(1);
+        let mut next = items.partition_point(|item| span_of(item).end < start);
+        let mut cells = Vec::new();
+        while let Some(first) = items.get(next).filter(|item| span_of(item).start <= end) {
+            let cell_end = self.scale.cell_end(span_of(first).start, width);
+            let count =
+                if is_wide(first) { 1 } else { items[next..].partition_point(|item| span_of(item).start < cell_end) };
+            let count = (count - usize::from(count > 1 && is_wide(&items[next + count - 1]))).max(1);
+            cells.push(next..next + count);
+            next += count;
+        }
+        cells
+    }
+
+    fn row(&mut self, row: &Row, y: f32, height: f32, is_expanded: bool) {
+        let tenant = if let Subject::Tenant(tenant) = row.subject { Some(tenant) } else { None };
+        self.panel.labels.push(Label {
+            top: y,
+            title: row.title.clone(),
+            note: row.note.clone(),
+            ink: tenant.map(Ink::of),
+            subject: Some(row.subject),
+            is_expanded: (!row.lanes.is_empty()).then_some(is_expanded),
+        });
+        self.panel.rule(y + height - 1.0);
+        self.life(row.subject, y);
+        self.offers(&row.offers, y + LIFE_LINE_Y);
+        if is_expanded || row.lanes.len() <= MOST_LANES_IN_BAND {
+            for (number, lane) in row.lanes.iter().enumerate() {
+                let (y, height) = lane_place(row, number, y, is_expanded);
+                if y < self.panel.height && y + height > 0.0 {
+                    self.lane(lane, y, height);
+                }
+            }
+        } else {
+            let band = Area { x: 0.0, y: y + BAND_Y, width: self.scale.width, height: BAND_HEIGHT };
+            self.activity(&row.activity, band, self.paint(row.subject, tenant));
+        }
+    }
+
+    fn life(&mut self, subject: Subject, row_y: f32) {
+        let y = row_y + LIFE_LINE_Y;
+        let (ink, lives, caps) = match subject {
+            Subject::Tenant(id) => {
+                let tenant = self.trace.tenant(id);
+                (Ink::of(id), vec![tenant.life()], [tenant.added, tenant.removed])
+            }
+            Subject::Node(id) => {
+                let node = self.trace.node(id);
+                (Ink::Neutral, node.presence(), [node.added, node.removed()])
+            }
+            _ => return,
+        };
+        self.stretches(&lives, y, Stretch::Alive, ink);
+        self.panel
+            .targets
+            .extend(lives.iter().map(|life| (self.area(*life, y - 4.0, 8.0), subject)).collect::<Vec<_>>());
+        match subject {
+            Subject::Tenant(id) => {
+                let tenant = self.trace.tenant(id);
+                tenant
+                    .suppressed
+                    .values()
+                    .for_each(|periods| self.stretches(periods.spans(), y, Stretch::Suppressed, ink));
+                self.stretches(tenant.waiting.spans(), y, Stretch::Waiting, ink);
+                self.stretches(tenant.away.spans(), y, Stretch::Away, ink);
+                // Only before its first task is the band below sure to be empty.
+                let first_task = tenant.tasks.first().map(|task| self.trace.tasks[*task].since);
+                if let Some(wait) = tenant.waiting.spans().first().filter(|wait| first_task == Some(wait.end)) {
+                    let (area, text) =
+                        (self.area(*wait, row_y + BAND_Y, BAND_HEIGHT), format!("waited {}", duration(wait.length())));
+                    self.panel.caption(area, Ink::Muted, &text);
+                }
+            }
+            Subject::Node(id) => self.stretches(self.trace.node(id).inactive.spans(), y, Stretch::Away, ink),
+            _ => {}
+        }
+        caps.into_iter().flatten().for_each(|at| marks::cap(&mut self.panel, (self.scale.x(at), y), ink));
+    }
+
+    fn stretches(&mut self, spans: &[Span], y: f32, stretch: Stretch, ink: Ink) {
+        for cell in self.cells(spans, |span| *span, CELL) {
+            let (left, right) = self.ends(spans[cell.start]);
+            // Every launch follows a moment's wait, which is not worth a mark.
+            if right - left >= CELL || !matches!(stretch, Stretch::Waiting) {
+                marks::stretch(&mut self.panel, (left, right), y, stretch, ink);
+            }
+        }
+    }
+
+    fn offers(&mut self, offers: &Offers, y: f32) {
+        for cell in self.cells(&offers.held, |(span, _)| *span, CELL) {
+            let (span, id) = offers.held[cell.start];
+            let (left, right) = self.ends(span);
+            if right - left >= OFFER_SIZE {
+                marks::stretch(
+                    &mut self.panel,
+                    (left, right),
+                    y,
+                    Stretch::Holding,
+                    Ink::of(self.trace.offers[id].tenant),
+                );
+                self.panel.targets.push((self.area(span, y - 4.0, 8.0), Subject::Offer(id)));
+            }
+        }
+        let instant = |at: &Micros| Span { start: *at, end: *at };
+        let roomy = self.cells(&offers.times, instant, OFFER_SIZE);
+        let is_crowded = roomy.len() as f32 * OFFER_SIZE > 0.6 * self.scale.width;
+        for cell in if is_crowded { self.cells(&offers.times, instant, CELL) } else { roomy } {
+            let id = offers.ids[offers.outcomes.highest(cell.clone()).unwrap_or(cell.start)];
+            let offer = &self.trace.offers[id];
+            let (at, paint) = ((self.scale.x(offer.at()), y), self.paint(Subject::Offer(id), offer.tenant));
+            let draw = if is_crowded { marks::offer_tick } else { marks::offer };
+            draw(&mut self.panel, at, offer.outcome, paint);
+            self.panel
+                .targets
+                .push((Area::around(at, if is_crowded { CELL } else { OFFER_SIZE + 3.0 }, 14.0), Subject::Offer(id)));
+        }
+    }
+
+    fn lane(&mut self, lane: &Lane, y: f32, height: f32) {
+        for cell in self.cells(&lane.bars, |(span, _)| *span, CELL) {
+            let span = Span { start: lane.bars[cell.start].0.start, end: lane.bars[cell.end - 1].0.end };
+            let subject = lane.bars[lane.failed.highest(cell.clone()).unwrap_or(cell.start)].1;
+            let mut area = self.area(span, y, height);
+            // A gap tells one task from the next.
+            area.width -= if area.width > 2.0 * CELL { 1.0 } else { 0.0 };
+            let caption_ink = match subject {
+                Subject::Task(id) => self.task(id, area),
+                Subject::Executor(id) => {
+                    let paint = self.paint(subject, self.trace.executors[id].tenant);
+                    marks::executor(&mut self.panel, area, paint);
+                    Ink::Text
+                }
+                _ => continue,
+            };
+            if height >= 12.0 && area.width > 16.0 {
+                let is_failed = lane.failed.values()[cell.start];
+                let room = Area { width: area.width - if is_failed { 9.0 } else { 0.0 }, ..area };
+                self.panel.caption(room, caption_ink, &self.trace.title(subject));
+            }
+            self.panel.targets.push((area, subject));
+        }
+    }
+
+    /// Returns the ink that can be read on the bar.
+    fn task(&mut self, id: TaskId, area: Area) -> Ink {
+        let task = &self.trace.tasks[id];
+        let ending = match task.state {
+            _ if task.ended.is_none() => Ending::Open,
+            _ if task.has_failed() => Ending::Failed,
+            Some(TaskState::Killed) => Ending::Killed,
+            _ => Ending::Finished,
+        };
+        let never_ran = task.launched.is_some() && task.state != Some(TaskState::Finished);
+        let running = task.running.map_or(if never_ran { area.right() } else { area.x }, |at| self.scale.x(at));
+        let paint = self.paint(Subject::Task(id), task.tenant);
+        marks::task(&mut self.panel, area, running, ending, paint);
+        if paint.opacity < 1.0 || running > area.x.max(0.0) + 20.0 { Ink::Text } else { Ink::OnTenant }
+    }
+
+    fn activity(&mut self, activity: &Activity, band: Area, paint: Paint) {
+        let shown = Span { end: self.scale.range.end.min(self.trace.end), ..self.scale.range };
+        let plot = Plot { area: Area { width: self.scale.x(shown.end), ..band }, top: activity.running.peak() };
+        self.panel
+            .polygon(plot.filled(activity.running.outline(self.scale, shown)), paint.ink.faded(paint.opacity * 0.6));
+        for cell in self.cells(&activity.failures, |(at, _)| Span { start: *at, end: *at }, CELL) {
+            let (at, task) = activity.failures[cell.start];
+            let tick = Area { x: self.scale.x(at) - 1.0, y: band.bottom() - 5.0, width: 2.0, height: 5.0 };
+            self.panel.rect(tick, 0.0, Ink::Danger.faded(paint.opacity));
+            self.panel.targets.push((tick, Subject::Task(task)));
+        }
+    }
+
+    /// Outlines `selected`, even where it is too small to have been drawn. Returns its y.
+    fn selection(&mut self, row: &Row, selected: Subject, y: f32, is_expanded: bool) -> f32 {
+        let area = match selected {
+            Subject::Offer(id) => {
+                let offer = &self.trace.offers[id];
+                let at = (self.scale.x(offer.at()), y + LIFE_LINE_Y);
+                self.panel.rect(Area::around(at, 19.0, 19.0), 9.5, Ink::Text);
+                self.panel.rect(Area::around(at, 16.0, 16.0), 8.0, Ink::Surface);
+                marks::offer(&mut self.panel, at, offer.outcome, Ink::of(offer.tenant).into());
+                return y;
+            }
+            Subject::Task(id) => self.bar_of(row, (self.trace.tasks[id].span(), selected), y, is_expanded),
+            Subject::Executor(id) => self.bar_of(row, (self.trace.executors[id].span, selected), y, is_expanded),
+            _ => {
+                self.panel.rect(
+                    Area { x: 0.0, y, width: self.scale.width, height: ROW_HEIGHT - 1.0 },
+                    0.0,
+                    Ink::Accent.faded(0.07),
+                );
+                return y;
+            }
+        };
+        self.panel.outline(area.grown(1.0), 1.5, Ink::Text);
+        area.y - BAND_Y
+    }
+
+    fn bar_of(&self, row: &Row, bar: (Span, Subject), y: f32, is_expanded: bool) -> Area {
+        let holds = |lane: &Lane| {
+            let from_start = &lane.bars[lane.bars.partition_point(|(span, _)| span.start < bar.0.start)..];
+            from_start.iter().take_while(|(span, _)| span.start == bar.0.start).any(|own| *own == bar)
+        };
+        let number = row.lanes.iter().position(holds).filter(|_| is_expanded || row.lanes.len() <= MOST_LANES_IN_BAND);
+        let (y, height) = number.map_or((y + BAND_Y, BAND_HEIGHT), |number| lane_place(row, number, y, is_expanded));
+        self.area(bar.0, y, height)
+    }
+}
+
+/// The top and the height of a lane's bars.
+fn lane_place(row: &Row, number: usize, row_y: f32, is_expanded: bool) -> (f32, f32) {
+    let pitch = if is_expanded { LANE_HEIGHT } else { ((BAND_HEIGHT + 1.0) / row.lanes.len() as f32).floor() };
+    (row_y + BAND_Y + pitch * number as f32, (pitch - 1.0).min(BAND_HEIGHT))
+}

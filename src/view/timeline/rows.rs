@@ -1,0 +1,170 @@
+//! The rows of the timeline for one way of grouping, indexed for drawing.
+
+use super::series::Series;
+use crate::text::counted;
+use crate::trace::*;
+use serde::{Deserialize, Serialize};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Grouping {
+    Tenant,
+    Group,
+    Node,
+}
+
+impl Grouping {
+    /// The row that `subject` is drawn in. [`Subject::Cluster`] stands for the row of what cannot be placed.
+    pub fn row_of(self, trace: &Trace, subject: Subject) -> Subject {
+        let (tenant, node, group) = trace.place_of(subject);
+        let row = match self {
+            Self::Tenant => tenant.map(Subject::Tenant),
+            Self::Group => group.map(Subject::Group),
+            Self::Node => node.map(Subject::Node),
+        };
+        row.unwrap_or(Subject::Cluster)
+    }
+
+    fn noun(self) -> &'static str {
+        match self {
+            Self::Tenant => "Framework",
+            Self::Group => "Role",
+            Self::Node => "Agent",
+        }
+    }
+}
+
+pub struct Row {
+    pub subject: Subject,
+    pub title: String,
+    pub note: String,
+    pub offers: Offers,
+    pub lanes: Vec<Lane>,
+    pub activity: Activity,
+}
+
+/// Offers in order of time.
+pub struct Offers {
+    pub ids: Vec<OfferId>,
+    pub times: Vec<Micros>,
+    pub outcomes: Peaks<Outcome>,
+    /// Each stretch in which at least one was out, with its longest-held offer.
+    pub held: Vec<(Span, OfferId)>,
+}
+
+/// Tasks and executors that do not overlap, in order of time.
+pub struct Lane {
+    pub bars: Vec<(Span, Subject)>,
+    pub failed: Peaks<bool>,
+}
+
+/// Many tasks at a glance.
+pub struct Activity {
+    pub running: Series,
+    pub failures: Vec<(Micros, TaskId)>,
+}
+
+impl Activity {
+    pub fn new(trace: &Trace, tasks: impl Iterator<Item = TaskId> + Clone) -> Self {
+        let failure = |id: TaskId| Some((trace.tasks[id].ended.filter(|_| trace.tasks[id].has_failed())?, id));
+        let mut failures: Vec<_> = tasks.clone().filter_map(failure).collect();
+        failures.sort_unstable();
+        Self { running: Series::total(tasks.map(|id| (trace.tasks[id].span(), 1))), failures }
+    }
+}
+
+#[derive(Default)]
+struct Members {
+    offers: Vec<OfferId>,
+    tasks: Vec<TaskId>,
+    executors: Vec<ExecutorId>,
+}
+
+pub fn build(trace: &Trace, grouping: Grouping) -> Vec<Row> {
+    let mut members = BTreeMap::<Subject, Members>::new();
+    match grouping {
+        Grouping::Tenant => {
+            members.extend(trace.catalog.tenants.ids().map(|id| (Subject::Tenant(id), Members::default())))
+        }
+        Grouping::Node => members.extend(trace.catalog.nodes.ids().map(|id| (Subject::Node(id), Members::default()))),
+        Grouping::Group => {
+            let in_use = trace.catalog.tenants.rows().iter().flat_map(|tenant| &tenant.groups);
+            members.extend(in_use.map(|id| (Subject::Group(*id), Members::default())));
+        }
+    }
+    trace
+        .offers
+        .ids()
+        .for_each(|id| members.entry(grouping.row_of(trace, Subject::Offer(id))).or_default().offers.push(id));
+    trace
+        .tasks
+        .ids()
+        .for_each(|id| members.entry(grouping.row_of(trace, Subject::Task(id))).or_default().tasks.push(id));
+    trace
+        .executors
+        .ids()
+        .for_each(|id| members.entry(grouping.row_of(trace, Subject::Executor(id))).or_default().executors.push(id));
+    members.into_iter().map(|(subject, members)| row(trace, grouping, subject, members)).collect()
+}
+
+fn row(trace: &Trace, grouping: Grouping, subject: Subject, Members { offers, tasks, executors }: Members) -> Row {
+    let of_tasks = tasks.iter().map(|id| (trace.tasks[*id].span(), Subject::Task(*id)));
+    let of_executors = executors.iter().map(|id| (trace.executors[*id].span, Subject::Executor(*id)));
+    Row {
+        subject,
+        title: if subject == Subject::Cluster {
+            format!("{} not logged", grouping.noun())
+        } else {
+            trace.title(subject)
+        },
+        note: format!("{} · {}", counted(tasks.len(), "task"), counted(offers.len(), "offer")),
+        offers: index_offers(trace, offers),
+        lanes: pack(trace, of_executors.chain(of_tasks).collect()),
+        activity: Activity::new(trace, tasks.iter().copied()),
+    }
+}
+
+fn index_offers(trace: &Trace, mut ids: Vec<OfferId>) -> Offers {
+    ids.sort_by_key(|id| trace.offers[*id].at());
+    let mut held: Vec<(Span, OfferId)> = Vec::new();
+    for (span, id) in ids.iter().map(|id| (trace.offers[*id].span(), *id)) {
+        match held.last_mut().filter(|(stretch, _)| span.start < stretch.end) {
+            Some((stretch, longest)) => {
+                stretch.end = stretch.end.max(span.end);
+                if span.length() > trace.offers[*longest].span().length() {
+                    *longest = id;
+                }
+            }
+            None => held.push((span, id)),
+        }
+    }
+    Offers {
+        times: ids.iter().map(|id| trace.offers[*id].at()).collect(),
+        outcomes: Peaks::new(ids.iter().map(|id| trace.offers[*id].outcome).collect()),
+        ids,
+        held,
+    }
+}
+
+/// Puts each bar in the topmost lane that is free.
+fn pack(trace: &Trace, mut bars: Vec<(Span, Subject)>) -> Vec<Lane> {
+    bars.sort_by_key(|(span, _)| span.start);
+    let mut lanes: Vec<Vec<(Span, Subject)>> = Vec::new();
+    let (mut busy, mut free) = (BinaryHeap::new(), BinaryHeap::new());
+    for (span, subject) in bars {
+        while let Some(&Reverse((end, lane))) = busy.peek()
+            && end <= span.start
+        {
+            busy.pop();
+            free.push(Reverse(lane));
+        }
+        let lane = free.pop().map_or(lanes.len(), |Reverse(lane)| lane);
+        lanes.resize_with(lanes.len().max(lane + 1), Vec::new);
+        lanes[lane].push((span, subject));
+        busy.push(Reverse((span.end, lane)));
+    }
+    let has_failed =
+        |(_, subject): &(Span, Subject)| matches!(subject, Subject::Task(id) if trace.tasks[*id].has_failed());
+    lanes.into_iter().map(|bars| Lane { failed: Peaks::new(bars.iter().map(has_failed).collect()), bars }).collect()
+}
