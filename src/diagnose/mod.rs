@@ -8,7 +8,7 @@ mod waited;
 
 pub use blind_spots::{BlindSpot, blind_spots};
 pub use obstacles::filters;
-pub use offer::{Explanation, explain};
+pub use offer::{Contender, Explanation, explain};
 pub use ranking::{Ranking, basis_note};
 
 use crate::trace::{Span, TenantId, Trace};

@@ -26,7 +26,7 @@ impl Grouping {
         row.unwrap_or(Subject::Cluster)
     }
 
-    fn noun(self) -> &'static str {
+    pub fn noun(self) -> &'static str {
         match self {
             Self::Tenant => "Framework",
             Self::Group => "Role",

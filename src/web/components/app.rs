@@ -1,0 +1,176 @@
+//! The frame of the page, and the ways in: paste, drop, choose.
+
+use super::help::Help;
+use super::parts::{Icon, icon, icon_button, link_button};
+use super::start::Start;
+use super::workspace::Workspace;
+use crate::web::hooks::use_document_event;
+use crate::web::keys::{is_typing, is_within};
+use crate::web::loader::{Action, Input, Loader, Reading};
+use web_sys::{ClipboardEvent, File, FileList, HtmlDialogElement, HtmlInputElement, HtmlTextAreaElement};
+use yew::prelude::*;
+
+/// A text box stalls the page on more than this. Longer text is put there only if it could not be used.
+const MOST_SHOWN_BYTES: usize = 500_000;
+
+#[component]
+pub fn App() -> Html {
+    let loader = use_reducer(Loader::default);
+    let (text_box, file_input, help) = (use_node_ref(), use_node_ref(), use_node_ref());
+    let open = use_callback(loader.dispatcher(), |input, loader| loader.dispatch(Action::Open(input, loader.clone())));
+    let on_drawn = use_callback(loader.dispatcher(), |(), loader| loader.dispatch(Action::Drawn));
+    let choose_files = use_callback(file_input.clone(), |(), input| {
+        input.cast::<HtmlInputElement>().iter().for_each(|input| input.click())
+    });
+    let show_help =
+        use_callback(help.clone(), |(), help| _ = help.cast::<HtmlDialogElement>().map(|dialog| dialog.show_modal()));
+    use_paste(&loader, &text_box, &open);
+    let is_dragged_over = use_drop(&open);
+    use_page_keys(&choose_files, &show_help);
+    use_effect_with((loader.state(), loader.dispatcher()), |(state, loader)| {
+        let _ = gloo::utils::body().dataset().set("state", state);
+        if *state != "busy" {
+            loader.dispatch(Action::Prepare);
+        }
+    });
+
+    let send = |action: fn() -> Action| {
+        let loader = loader.dispatcher();
+        Callback::from(move |_| loader.dispatch(action()))
+    };
+    let open_files = open.reform(Input::Files);
+    let on_files = move |event: Event| {
+        let input: HtmlInputElement = event.target_unchecked_into();
+        let files = files_of(input.files());
+        input.set_value(""); // So that the same file can be chosen again.
+        files.into_iter().for_each(|files| open_files.emit(files));
+    };
+    let shows_start = loader.log.is_none() || loader.is_choosing;
+    html! {
+        <>
+            <header class="top">
+                <span class="brand"><img src="icon.svg" alt="" width="20" height="20" />{"fairscope"}</span>
+                if let Some(log) = &loader.log {
+                    <span class="source" title={log.name.clone()}>{icon(Icon::File)}<span>{&log.name}</span></span>
+                    if shows_start {
+                        <button type="button" onclick={send(|| Action::Choose(false))}>{"Back to the log"}</button>
+                    } else {
+                        <button type="button" onclick={send(|| Action::Choose(true))}>{"Open"}</button>
+                    }
+                }
+                <button type="button" class="help-button" aria-label="Help" title="Help (?)" onclick={show_help.reform(|_| ())}>{"?"}</button>
+                <input ref={file_input} type="file" multiple=true hidden=true aria-label="Log files" onchange={on_files} />
+            </header>
+            <main>
+                if let Some(reading) = &loader.reading { {progress(reading, send(|| Action::Cancel))} }
+                if let Some(error) = &loader.error {
+                    <div class="error">
+                        {icon(Icon::Warning)}
+                        <p role="alert">{error}</p>
+                        if !shows_start { {link_button("Edit or open another", send(|| Action::Choose(true)))} }
+                        {icon_button(Icon::Close, "Dismiss", send(|| Action::Dismiss))}
+                    </div>
+                }
+                <Start is_shown={shows_start} {text_box} on_open={open} on_choose={choose_files} />
+                if let Some(log) = &loader.log {
+                    <div hidden={shows_start}><Workspace key={log.number} log={log.clone()} is_shown={!shows_start} {on_drawn} /></div>
+                }
+            </main>
+            if is_dragged_over { <div class="drop-target">{"Drop to read it here, on this computer"}</div> }
+            <Help dialog={help} />
+        </>
+    }
+}
+
+fn progress(Reading { name, done, .. }: &Reading, on_cancel: Callback<MouseEvent>) -> Html {
+    html! {
+        <div class="progress">
+            <span class="name-head">{format!("Reading {name}")}</span>
+            <progress max="1" value={done.to_string()} aria-label="Reading" />
+            <span class="number">{format!("{}%", (done * 100.0) as u32)}</span>
+            <button type="button" onclick={on_cancel}>{"Cancel"}</button>
+        </div>
+    }
+}
+
+fn files_of(list: Option<FileList>) -> Option<Vec<File>> {
+    let list = list.filter(|list| list.length() > 0)?;
+    Some((0..list.length()).filter_map(|place| list.get(place)).collect())
+}
+
+#[hook]
+fn use_paste(loader: &UseReducerHandle<Loader>, text_box: &NodeRef, open: &Callback<Input>) {
+    let unshown = use_mut_ref(|| None::<String>);
+    use_effect_with((loader.state(), text_box.clone()), {
+        let unshown = unshown.clone();
+        move |(state, text_box)| {
+            let text = unshown.borrow_mut().take_if(|_| *state != "busy").filter(|_| *state != "ready");
+            text.zip(text_box.cast::<HtmlTextAreaElement>())
+                .into_iter()
+                .for_each(|(text, text_box)| text_box.set_value(&text));
+        }
+    });
+    let (text_box, open) = (text_box.clone(), open.clone());
+    use_document_event("paste", move |event: &ClipboardEvent| {
+        let (Some(data), Some(text_box)) = (event.clipboard_data(), text_box.cast::<HtmlTextAreaElement>()) else {
+            return;
+        };
+        if let Some(files) = files_of(data.files()) {
+            event.prevent_default();
+            return open.emit(Input::Files(files));
+        }
+        let text = data.get_data("text/plain").unwrap_or_default();
+        let is_search_term = is_within(event, "input") && !text.trim().contains('\n');
+        let is_edit = is_within(event, "textarea") && text_box.text_length() > 0 && text.len() <= MOST_SHOWN_BYTES;
+        if is_search_term || is_edit {
+            return;
+        }
+        event.prevent_default();
+        let is_short = text.len() <= MOST_SHOWN_BYTES;
+        if !text.is_empty() {
+            text_box.set_value(if is_short { &text } else { "" });
+        }
+        *unshown.borrow_mut() = (!is_short).then(|| text.clone());
+        open.emit(Input::Text(text));
+    });
+}
+
+/// Whether files are being dragged over the page.
+#[hook]
+fn use_drop(open: &Callback<Input>) -> bool {
+    let is_over = use_state_eq(|| false);
+    let (over, left, dropped, open) = (is_over.setter(), is_over.setter(), is_over.setter(), open.clone());
+    use_document_event("dragover", move |event: &DragEvent| {
+        if event.data_transfer().is_some_and(|data| data.types().includes(&"Files".into(), 0)) {
+            event.prevent_default();
+            over.set(true);
+        }
+    });
+    use_document_event("dragleave", move |event: &DragEvent| {
+        if event.related_target().is_none() {
+            left.set(false);
+        }
+    });
+    use_document_event("drop", move |event: &DragEvent| {
+        dropped.set(false);
+        if let Some(files) = files_of(event.data_transfer().and_then(|data| data.files())) {
+            event.prevent_default();
+            open.emit(Input::Files(files));
+        }
+    });
+    *is_over
+}
+
+#[hook]
+fn use_page_keys(choose_files: &Callback<()>, show_help: &Callback<()>) {
+    let (choose_files, show_help) = (choose_files.clone(), show_help.clone());
+    use_document_event("keydown", move |event: &KeyboardEvent| {
+        let act = match event.key().as_str() {
+            "o" if event.ctrl_key() || event.meta_key() => &choose_files,
+            "?" if !is_typing(event) => &show_help,
+            _ => return,
+        };
+        event.prevent_default();
+        act.emit(());
+    });
+}

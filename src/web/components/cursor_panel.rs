@@ -1,0 +1,148 @@
+//! The cluster at the cursor: resource bars, the ranking, and bars for each node.
+
+use super::parts::{inferred_badge, inked, name};
+use crate::text::thousands;
+use crate::trace::{Micros, Subject};
+use crate::view::draw::Ink;
+use crate::view::instant::{Bar, NodeBars, Rank, Segment, State};
+use crate::web::controls::Controls;
+use crate::web::hooks::{ListWindow, use_answer, use_scroll_box};
+use crate::web::protocol::{ParseClock, StateAt};
+use crate::web::state::Action;
+use web_sys::HtmlInputElement;
+use yew::prelude::*;
+
+const NODE_ROW_HEIGHT: f64 = 22.0;
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub at: Micros,
+    pub controls: Controls,
+}
+
+#[component]
+pub fn CursorPanel(Props { at, controls }: &Props) -> Html {
+    let nodes = use_node_ref();
+    let scroll = use_scroll_box(&nodes);
+    let shown = ListWindow::new(scroll, NODE_ROW_HEIGHT, 0).shown();
+    let state = use_answer(&controls.engine, Some(StateAt { at: *at, nodes: shown }));
+    html! {
+        <aside class="card at-cursor" aria-label="At the cursor">
+            <div class="at-cursor-content">
+                if let Some(state) = &state {
+                    <Clock clock={state.clock.clone()} elapsed={state.elapsed.clone()} {controls} />
+                    <section class="cluster" aria-label="Cluster">{for state.cluster.iter().map(cluster_bar)}</section>
+                    {ranking(state, controls)}
+                    <div class="node-row section-head">
+                        <h2>{"Agents "}<span class="count">{thousands(state.node_count)}</span></h2>
+                        {for state.node_kinds.iter().map(|kind| html! { <span>{kind}</span> })}
+                    </div>
+                }
+                <div ref={nodes} class="nodes" style={state.as_ref().map(|state| format!("--nodes:{}", state.node_count))}>
+                    if let Some(state) = &state {
+                        <div class="list" style={ListWindow::new(scroll, NODE_ROW_HEIGHT, state.node_count).style(state.first_node)}>
+                            <div>{for state.nodes.iter().map(|node| node_row(node, controls))}</div>
+                        </div>
+                    }
+                </div>
+            </div>
+        </aside>
+    }
+}
+
+#[derive(PartialEq, Properties)]
+struct ClockProps {
+    clock: AttrValue,
+    elapsed: AttrValue,
+    controls: Controls,
+}
+
+/// The cursor's time, which can also be typed.
+#[component]
+fn Clock(ClockProps { clock, elapsed, controls }: &ClockProps) -> Html {
+    let onchange = controls.on(|controls, event: Event| {
+        let field: HtmlInputElement = event.target_unchecked_into();
+        controls.ask(ParseClock { text: field.value() }, move |controls, at| {
+            field.set_custom_validity(if at.is_some() {
+                ""
+            } else {
+                "Give a time inside the log, as HH:MM:SS or HH:MM:SS.fff."
+            });
+            field.report_validity();
+            at.into_iter().for_each(|at| controls.send(Action::SetCursor(at)));
+        });
+    });
+    html! {
+        <label class="clock">
+            {"At"}
+            <input type="text" aria-label="Cursor time" spellcheck="false" value={clock} size={clock.len().to_string()} {onchange} />
+            <span class="elapsed">{format!("{elapsed} in")}</span>
+        </label>
+    }
+}
+
+fn bar(bar: &Bar) -> Html {
+    let segment = |Segment { ink, fraction, is_offered, .. }: &Segment| {
+        html! { <span class={classes!(is_offered.then_some("offered"))} style={format!("{};width:{:.2}%", inked(*ink), fraction * 100.0)} /> }
+    };
+    let description = format!("{}: {} used · {}\n{}", bar.name, bar.figure, bar.breakdown, bar.holders);
+    html! {
+        <span class={classes!("bar", (!bar.is_capacity_known).then_some("unbounded"))} role="img" aria-label={description.clone()} title={description}>
+            {for bar.segments.iter().map(segment)}
+        </span>
+    }
+}
+
+fn cluster_bar(of_kind: &Bar) -> Html {
+    html! {
+        <div class="resource" data-resource={of_kind.name.clone()}>
+            <span class="resource-name"><strong>{&of_kind.name}</strong>{" "}<span class="figure">{&of_kind.figure}</span></span>
+            <span class="breakdown">{&of_kind.breakdown}</span>
+            {bar(of_kind)}
+        </div>
+    }
+}
+
+fn node_row(NodeBars { node, label, bars }: &NodeBars, controls: &Controls) -> Html {
+    html! {
+        <div class="node-row">
+            <button type="button" class="plain" onclick={controls.inspects(Subject::Node(*node))}>{name(label, None)}</button>
+            {for bars.iter().map(bar)}
+        </div>
+    }
+}
+
+fn ranking(state: &State, controls: &Controls) -> Html {
+    let row = |(place, rank): (usize, &Rank)| {
+        html! {
+            <tr>
+                <td class="place">{place + 1}</td>
+                <th scope="row">
+                    <button type="button" class="plain" onclick={controls.inspects(Subject::Tenant(rank.tenant))}>{name(&rank.label, Some(Ink::of(rank.tenant)))}</button>
+                    <span class="status" title={rank.status.clone()}>{&rank.status}</span>
+                </th>
+                <td class="number"><span class="share">{&rank.share}</span><span class="status">{&rank.resource}</span></td>
+                <td class="number max-share">{&rank.max_share}</td>
+            </tr>
+        }
+    };
+    html! {
+        <section class="ranking" aria-label="Next in line">
+            <div class="ranking-scroll">
+                <table>
+                    <thead>
+                        <tr>
+                            <th colspan="2"><h2>{"Next in line "}{inferred_badge()}</h2></th>
+                            <th class="number">{"Cluster share"}<span class="status">{"used + offered"}</span></th>
+                            <th class="number">{"Max Share"}<span class="status">{"UI: used only"}</span></th>
+                        </tr>
+                    </thead>
+                    <tbody>{for state.ranking.iter().enumerate().map(row)}</tbody>
+                </table>
+                if state.ranking.is_empty() { <p class="aside-note">{"No framework is registered at this time."}</p> }
+                if state.unranked > 0 { <p class="aside-note">{format!("and {} more", thousands(state.unranked))}</p> }
+            </div>
+            <p class="aside-note">{&state.ranking_note}</p>
+        </section>
+    }
+}

@@ -1,0 +1,99 @@
+//! The selected thing: its facts and its lines, and for an offer, why it went where it did.
+
+use super::lines::Lines;
+use super::parts::{inferred_badge, link_button, name};
+use crate::diagnose::{Contender, Explanation};
+use crate::trace::Subject;
+use crate::view::details::Fact;
+use crate::view::draw::Ink;
+use crate::web::controls::Controls;
+use crate::web::hooks::use_answer;
+use crate::web::protocol::{Describe, Explain, LineScope};
+use yew::prelude::*;
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub subject: Subject,
+    pub controls: Controls,
+}
+
+#[component]
+pub fn Details(Props { subject, controls }: &Props) -> Html {
+    let subject = *subject;
+    let details = use_answer(&controls.engine, Some(Describe { subject }));
+    let explanation =
+        use_answer(&controls.engine, if let Subject::Offer(offer) = subject { Some(Explain { offer }) } else { None });
+    html! {
+        <div class={classes!("details", explanation.is_some().then_some("explained"))}>
+            <section class="about" aria-label="Facts">
+                if let Some(details) = &details {
+                    <div class="about-head">
+                        <h2><span class="noun">{&details.noun}</span>{" "}{name(&details.title, details.ink)}</h2>
+                        {link_button("Zoom to it", controls.on(move |controls, _| controls.fit(subject)))}
+                    </div>
+                    {facts(&details.facts, controls)}
+                }
+            </section>
+            <div class="evidence">
+                if let Some(explanation) = &explanation {
+                    <section class="why" aria-label="Why this framework">
+                        <h2>{"Why this framework "}{inferred_badge()}</h2>
+                        if let Some(explanation) = explanation.as_ref() {
+                            {why(explanation, controls)}
+                        } else {
+                            <p>{"The log does not show when this offer was sent, so the ranking at that time cannot be told. Keep the lines with \"Sending\" when you filter a log."}</p>
+                        }
+                    </section>
+                }
+                <section class="own-lines"><h2>{"Log lines"}</h2><Lines scope={LineScope::About(subject)} {controls} /></section>
+            </div>
+        </div>
+    }
+}
+
+pub fn facts(facts: &[Fact], controls: &Controls) -> Html {
+    let fact = |Fact { name, value, link }: &Fact| {
+        html! {
+            <>
+                if !name.is_empty() { <dt>{name}</dt> }
+                <dd>if let Some(link) = link { {link_button(value.clone(), controls.inspects(*link))} } else { {value} }</dd>
+            </>
+        }
+    };
+    html! { <dl class="facts">{for facts.iter().map(fact)}</dl> }
+}
+
+fn why(Explanation { answer, contenders, caveats }: &Explanation, controls: &Controls) -> Html {
+    let row = |contender: &Contender| {
+        html! {
+            <tr class={classes!(contender.is_receiver.then_some("selected"))}>
+                <td class="place">{contender.place}</td>
+                <th scope="row">
+                    <button type="button" class="plain" onclick={controls.inspects(Subject::Tenant(contender.tenant))}>{name(&contender.label, Some(Ink::of(contender.tenant)))}</button>
+                </th>
+                <td class="number">{&contender.cluster_share}</td>
+                if let Some(share) = &contender.role_share { <td class="number">{share}</td> }
+                <td class="verdict">{&contender.verdict}</td>
+            </tr>
+        }
+    };
+    html! {
+        <>
+            <p class="answer">{answer}</p>
+            <div class="contenders">
+                <table>
+                    <thead>
+                        <tr>
+                            <th colspan="2">{"In line, just before the offer"}</th>
+                            <th class="number">{"Of the cluster"}</th>
+                            if contenders.iter().any(|contender| contender.role_share.is_some()) { <th class="number">{"Of its role's allocation"}</th> }
+                            <th>{"What happened"}</th>
+                        </tr>
+                    </thead>
+                    <tbody>{for contenders.iter().map(row)}</tbody>
+                </table>
+            </div>
+            <p class="aside-note">{caveats.join(" ")}</p>
+        </>
+    }
+}

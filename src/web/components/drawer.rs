@@ -1,0 +1,68 @@
+//! The tabs under the timeline.
+
+use super::coverage::Coverage;
+use super::details::Details;
+use super::lines::LogTab;
+use super::parts::{Icon, icon_button};
+use super::table::Table;
+use crate::text::thousands;
+use crate::view::tables::TableKind;
+use crate::web::controls::Controls;
+use crate::web::protocol::Summary;
+use crate::web::state::{Action, State, Tab};
+use std::rc::Rc;
+use yew::prelude::*;
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub summary: Rc<Summary>,
+    pub state: Rc<State>,
+    pub controls: Controls,
+}
+
+fn title(tab: Tab) -> &'static str {
+    match tab {
+        Tab::Details => "Details",
+        Tab::Table(TableKind::Tenants) => "Frameworks",
+        Tab::Table(TableKind::Tasks) => "Tasks",
+        Tab::Table(TableKind::Offers) => "Offers",
+        Tab::Table(TableKind::Nodes) => "Agents",
+        Tab::Log => "Log",
+        Tab::Coverage => "Coverage",
+    }
+}
+
+#[component]
+pub fn Drawer(Props { summary, state, controls }: &Props) -> Html {
+    let tables = summary.row_counts.iter().map(|(kind, count)| (Tab::Table(*kind), Some(*count)));
+    let tabs = [(Tab::Details, None)].into_iter().chain(tables).chain([(Tab::Log, None), (Tab::Coverage, None)]);
+    let button = |(tab, count): (Tab, Option<usize>)| {
+        html! {
+            <button type="button" role="tab" aria-selected={(tab == state.tab).to_string()} onclick={controls.sends(move || Action::Open(tab))}>
+                {title(tab)}
+                if let Some(count) = count { {" "}<span class="count">{thousands(count)}</span> }
+            </button>
+        }
+    };
+    let key = title(state.tab);
+    let content = match (state.tab, state.selected) {
+        (Tab::Details, Some(subject)) => html! { <Details {key} {subject} {controls} /> },
+        (Tab::Details, None) => {
+            html! { <p {key} class="empty">{"Click an offer to see why it went where it did, or anything else to see its details and log lines."}</p> }
+        }
+        (Tab::Table(kind), selected) => {
+            html! { <Table {key} {kind} title={key} {selected} search={state.search.clone()} {controls} /> }
+        }
+        (Tab::Log, _) => html! { <LogTab {key} scope={state.lines.clone()} cursor={state.cursor} {controls} /> },
+        (Tab::Coverage, _) => html! { <Coverage {key} {summary} {controls} /> },
+    };
+    html! {
+        <section class="card drawer" aria-label="Details, tables and lines">
+            <div class="drawer-head">
+                <div class="tabs" role="tablist">{for tabs.map(button)}</div>
+                if state.is_drawer_pinned || state.selected.is_some() { {icon_button(Icon::Close, "Clear the selection and lower this panel", controls.sends(|| Action::Dismiss))} }
+            </div>
+            <div class="drawer-body" role="tabpanel" aria-label={key}>{content}</div>
+        </section>
+    }
+}

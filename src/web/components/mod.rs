@@ -1,0 +1,18 @@
+//! The page's components, from the top: [`App`], then the first screen or the workspace of an open log.
+
+mod app;
+mod coverage;
+mod cursor_panel;
+mod details;
+mod drawer;
+mod findings;
+mod help;
+mod lines;
+mod parts;
+mod start;
+mod table;
+mod timeline;
+mod toolbar;
+mod workspace;
+
+pub use app::App;

@@ -1,0 +1,93 @@
+//! The first screen: a paste box, samples, and how to get a log.
+
+use super::parts::{Icon, icon};
+use crate::web::loader::Input;
+use gloo::timers::callback::Timeout;
+use web_sys::HtmlTextAreaElement;
+use yew::prelude::*;
+
+/// Typed text is read once the typing pauses for this long.
+const TYPING_PAUSE_MS: u32 = 700;
+
+/// File under `www/samples`, title, and what to look for.
+const SAMPLES: [(&str, &str, &str); 6] = [
+    ("three-frameworks", "Three frameworks, one agent", "The third needs 1.8 CPUs, is offered 0.5, and waits."),
+    (
+        "starved-by-decliners",
+        "Starved by idle frameworks",
+        "Nine Spark shells decline in turn, and Marathon gets nothing.",
+    ),
+    ("hoarding", "An offer hoarder", "Jenkins sits on the whole cluster while nothing runs."),
+    ("weights", "Weighted roles", "Weights of 3 and 1 split 16 CPUs into 12 and 4."),
+    ("agents-lost", "Agents lost", "One goes silent, one retires, and their tasks go with them."),
+    ("crash-loop", "A crash loop", "A task fails 32 times while its neighbours run on."),
+];
+
+const HOW_TO_GET: [(&str, &str); 3] = [
+    ("On the leading master", "/var/log/mesos/mesos-master.INFO"),
+    ("Under systemd", "journalctl -u mesos-master -o cat > master.log"),
+    (
+        "For the size of each offer, first raise the level for a minute",
+        "curl 'http://MASTER:5050/logging/toggle?level=2&duration=1mins'",
+    ),
+];
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    /// It is hidden and not removed, so that the pasted text stays.
+    pub is_shown: bool,
+    pub text_box: NodeRef,
+    pub on_open: Callback<Input>,
+    pub on_choose: Callback<()>,
+}
+
+#[component]
+pub fn Start(Props { is_shown, text_box, on_open, on_choose }: &Props) -> Html {
+    use_effect_with((*is_shown, text_box.clone()), |(is_shown, text_box)| {
+        // With the old text selected, the next paste replaces it.
+        if let Some(text_box) =
+            text_box.cast::<HtmlTextAreaElement>().filter(|text_box| *is_shown && text_box.text_length() > 0)
+        {
+            text_box.select();
+            let _ = text_box.focus();
+        }
+    });
+    let (pause, open) = (use_mut_ref(|| None), on_open.clone());
+    let oninput = move |event: InputEvent| {
+        let (text_box, open): (HtmlTextAreaElement, _) = (event.target_unchecked_into(), open.clone());
+        let is_typed = event.data().is_some_and(|data| data.chars().count() == 1)
+            || event.input_type().starts_with("delete")
+            || event.input_type() == "insertLineBreak";
+        let read = move || {
+            if text_box.text_length() > 0 {
+                open.emit(Input::Text(text_box.value()));
+            }
+        };
+        *pause.borrow_mut() = Some(Timeout::new(if is_typed { TYPING_PAUSE_MS } else { 0 }, read));
+    };
+    let sample = |(file, title, about): (&'static str, &'static str, &'static str)| {
+        let onclick = on_open.reform(move |_| Input::Sample { title, url: format!("samples/{file}.log.gz") });
+        html! { <li><button type="button" class="sample" {onclick}><strong>{title}</strong><span>{about}</span></button></li> }
+    };
+    html! {
+        <section class="start" hidden={!is_shown}>
+            <h1>{"See who got what, who waited, and why"}</h1>
+            <p class="lead">{"Paste a Mesos master's log. Get a timeline for each framework, resource bars, and the reason behind each offer."}</p>
+            <div class="paste">
+                <textarea ref={text_box} {oninput} aria-label="Log text" spellcheck="false" autocomplete="off" wrap="off"
+                    placeholder="Paste a log here, or drop files anywhere on the page" />
+                <div class="paste-foot">
+                    <button type="button" class="primary" onclick={on_choose.reform(|_| ())}>{"Choose files"}</button>
+                    <span>{"Mesos 0.20 to 1.11, plain or gzip"}</span>
+                    <span class="privacy">{icon(Icon::Lock)}{"Nothing is uploaded: the log never leaves this browser."}</span>
+                </div>
+            </div>
+            <h2>{"Or try a recording of a real master"}</h2>
+            <ul class="samples">{for SAMPLES.map(sample)}</ul>
+            <h2>{"How to get the log"}</h2>
+            <dl class="how">
+                {for HOW_TO_GET.map(|(case, command)| html! { <div><dt>{case}</dt><dd><code>{command}</code></dd></div> })}
+            </dl>
+        </section>
+    }
+}

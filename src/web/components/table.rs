@@ -1,0 +1,89 @@
+//! A sortable table of any length. The worker sorts, and sends only the rows on screen.
+
+use super::parts::name;
+use crate::trace::Subject;
+use crate::view::UNKNOWN;
+use crate::view::tables::{Column, Page, PageRow, Sort, TableKind};
+use crate::web::controls::Controls;
+use crate::web::hooks::{ListWindow, use_answer, use_scroll_box};
+use crate::web::protocol::ListRows;
+use yew::prelude::*;
+
+const ROW_HEIGHT: f64 = 28.0;
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub kind: TableKind,
+    pub title: AttrValue,
+    pub search: String,
+    pub selected: Option<Subject>,
+    pub controls: Controls,
+}
+
+#[component]
+pub fn Table(Props { kind, title, search, selected, controls }: &Props) -> Html {
+    let (node, sort, total) = (use_node_ref(), use_state(|| None), use_mut_ref(|| 0));
+    let scroll = use_scroll_box(&node);
+    let shown = ListWindow::new(scroll, ROW_HEIGHT, *total.borrow()).shown();
+    let page = use_answer(&controls.engine, Some(ListRows { kind: *kind, sort: *sort, search: search.clone(), shown }));
+    *total.borrow_mut() = page.as_ref().map_or(0, |page| page.total);
+    use_effect_with((*sort, search.clone(), node.clone()), |(.., node)| {
+        node.cast::<web_sys::Element>().iter().for_each(|node| node.set_scroll_top(0))
+    });
+
+    let content = |page: &Page| {
+        let tracks: Vec<_> = page
+            .columns
+            .iter()
+            .map(|column| format!("minmax({}px,{}fr)", column.width, if column.is_number { 1 } else { 2 }))
+            .collect();
+        let least_width: u16 = page.columns.iter().map(|column| column.width).sum();
+        let row = |(place, row): (usize, &PageRow)| table_row(page, page.first + place, row, *selected, controls);
+        html! {
+            <>
+                <div role="table" aria-label={title} aria-rowcount={(page.total + 1).to_string()} style={format!("--tracks:{};min-width:{least_width}px", tracks.join(" "))}>
+                    <div role="row" class="table-head">{for page.columns.iter().enumerate().map(|(place, column)| heading(place, column, &sort))}</div>
+                    <div class="list" style={ListWindow::new(scroll, ROW_HEIGHT, page.total).style(page.first)}>
+                        <div role="rowgroup">{for page.rows.iter().enumerate().map(row)}</div>
+                    </div>
+                </div>
+                if page.total == 0 { <p class="empty">{if search.is_empty() { "The log shows none." } else { "None matches the search." }}</p> }
+            </>
+        }
+    };
+    html! { <div ref={node} class="table">{page.as_deref().map(content)}</div> }
+}
+
+fn heading(place: usize, column: &Column, sort: &UseStateHandle<Option<Sort>>) -> Html {
+    let current = sort.filter(|sort| sort.column == place);
+    // Of numbers, the largest are wanted first.
+    let next = Sort { column: place, is_descending: current.map_or(column.is_number, |sort| !sort.is_descending) };
+    let (order, sort) =
+        (current.map(|sort| if sort.is_descending { "descending" } else { "ascending" }), sort.setter());
+    html! {
+        <div role="columnheader" class={classes!(column.is_number.then_some("number"))} aria-sort={order}>
+            <button type="button" class="plain" onclick={move |_| sort.set(Some(next))}>{&column.title}</button>
+        </div>
+    }
+}
+
+fn table_row(page: &Page, place: usize, row: &PageRow, selected: Option<Subject>, controls: &Controls) -> Html {
+    let cell = |(number, (text, column)): (usize, (&String, &Column))| {
+        html! {
+            <div role="cell" class={classes!(column.is_number.then_some("number"), (text == UNKNOWN).then_some("unknown"))}>
+                if number == 0 {
+                    <button type="button" class="plain">{name(text, row.ink)}</button>
+                } else if column.is_number {
+                    {text}
+                } else {
+                    {name(text, None)}
+                }
+            </div>
+        }
+    };
+    html! {
+        <div key={place} role="row" aria-rowindex={(place + 2).to_string()} class={classes!((Some(row.subject) == selected).then_some("selected"))} onclick={controls.inspects(row.subject)}>
+            {for row.cells.iter().zip(&page.columns).enumerate().map(cell)}
+        </div>
+    }
+}

@@ -1,0 +1,79 @@
+//! An open log: the answer first, then the picture, then the tables and lines.
+
+use super::cursor_panel::CursorPanel;
+use super::drawer::Drawer;
+use super::findings::Findings;
+use super::parts::link_button;
+use super::timeline::{Legend, Timeline};
+use super::toolbar::Toolbar;
+use crate::trace::Micros;
+use crate::web::controls::Controls;
+use crate::web::hooks::use_document_event;
+use crate::web::keys;
+use crate::web::loader::Log;
+use crate::web::state::{Action, State, Tab};
+use gloo::render::request_animation_frame;
+use yew::prelude::*;
+
+/// After the tab has been in the background, play goes on from where it was.
+const LONGEST_FRAME_MS: f64 = 250.0;
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub log: Log,
+    pub is_shown: bool,
+    pub on_drawn: Callback<()>,
+}
+
+#[component]
+pub fn Workspace(Props { log, is_shown, on_drawn }: &Props) -> Html {
+    let summary = &log.summary;
+    let handle = use_reducer_eq(|| State::new(summary));
+    let controls = Controls { engine: log.engine.clone(), dispatcher: handle.dispatcher() };
+    let state = std::rc::Rc::new((*handle).clone());
+    use_play(&state, &controls);
+    use_document_event("keydown", {
+        let (state, controls, is_shown) = (state.clone(), controls.clone(), *is_shown);
+        move |event: &KeyboardEvent| {
+            if is_shown && keys::handle(event, &state, &controls) {
+                event.prevent_default();
+            }
+        }
+    });
+    html! {
+        <div class={classes!("workspace", state.is_drawer_pinned.then_some("pinned"))}>
+            <div class="summary">
+                <h1><span role="status">{&summary.headline}</span></h1>
+                <span class="setting">{&summary.setting}</span>
+                {link_button(summary.lines.headline.clone(), controls.sends(|| Action::Open(Tab::Coverage)))}
+            </div>
+            <Findings summary={summary} controls={&controls} />
+            <div class="picture">
+                <section class="card" aria-label="Timeline">
+                    <Toolbar state={&state} controls={&controls} />
+                    <Timeline state={&state} controls={&controls} {on_drawn} />
+                    <Legend />
+                </section>
+                <CursorPanel at={state.cursor} controls={&controls} />
+            </div>
+            <Drawer summary={summary} state={&state} {controls} />
+        </div>
+    }
+}
+
+/// While playing, each move of the cursor asks for the frame that makes the next.
+#[hook]
+fn use_play(state: &State, controls: &Controls) {
+    let (last_frame_ms, controls) = (use_mut_ref(|| None::<f64>), controls.clone());
+    use_effect_with((state.is_playing, state.cursor), move |(is_playing, _)| {
+        last_frame_ms.borrow_mut().take_if(|_| !is_playing);
+        let frame = is_playing.then(|| {
+            request_animation_frame(move |now_ms| {
+                let elapsed_ms =
+                    last_frame_ms.replace(Some(now_ms)).map_or(0.0, |last_ms| (now_ms - last_ms).min(LONGEST_FRAME_MS));
+                controls.send(Action::Tick((elapsed_ms * 1000.0) as Micros));
+            })
+        });
+        move || drop(frame)
+    });
+}

@@ -1,0 +1,44 @@
+//! Hooks that tie components to the worker and to the browser.
+
+mod answer;
+mod scrolling;
+
+pub use answer::use_answer;
+pub use scrolling::{ListWindow, use_scroll_box};
+
+use gloo::events::{EventListener, EventListenerOptions};
+use wasm_bindgen::JsCast;
+use yew::prelude::*;
+
+/// Listens on the whole document, with the handler of the latest render. The handler may prevent the default.
+#[hook]
+pub fn use_document_event<E, F>(name: &'static str, handle: F)
+where
+    E: JsCast,
+    F: Fn(&E) + 'static,
+{
+    let latest = use_mut_ref(|| None::<std::rc::Rc<F>>);
+    *latest.borrow_mut() = Some(handle.into());
+    use_effect_with(name, move |name| {
+        let options = EventListenerOptions::enable_prevent_default();
+        let listener = EventListener::new_with_options(&gloo::utils::document(), *name, options, move |event| {
+            let handle = latest.borrow().clone();
+            handle.zip(event.dyn_ref()).into_iter().for_each(|(handle, event)| handle(event));
+        });
+        move || drop(listener)
+    });
+}
+
+/// Whether the theme is dark. The component renders again when that changes.
+#[hook]
+pub fn use_theme() -> bool {
+    let query = use_memo((), |()| gloo::utils::window().match_media("(prefers-color-scheme: dark)").ok().flatten());
+    let update = use_force_update();
+    let is_dark = query.as_ref().as_ref().is_some_and(web_sys::MediaQueryList::matches);
+    use_effect_with((), move |()| {
+        let listener =
+            query.as_ref().as_ref().map(|query| EventListener::new(query, "change", move |_| update.force_update()));
+        move || drop(listener)
+    });
+    is_dark
+}

@@ -1,0 +1,164 @@
+//! Getting from files to a result. A load that fails or is cancelled leaves the last result as it was.
+
+use super::engine::{Engine, News};
+use super::protocol::Summary;
+use js_sys::Array;
+use std::rc::Rc;
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::{File, Response};
+use yew::prelude::*;
+
+#[derive(Clone, PartialEq)]
+pub struct Log {
+    /// Tells this log from the one before.
+    pub number: u32,
+    pub name: String,
+    pub engine: Engine,
+    pub summary: Rc<Summary>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Reading {
+    pub name: String,
+    pub done: f32,
+    engine: Option<Engine>,
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Loader {
+    /// Counts loads, so that news of one that was given up is known for what it is.
+    latest: u32,
+    /// Started ahead of need, so that a load does not wait for its download.
+    spare: Option<Engine>,
+    pub reading: Option<Reading>,
+    pub log: Option<Log>,
+    pub error: Option<String>,
+    pub is_drawn: bool,
+    /// The first screen is wanted although there is a log.
+    pub is_choosing: bool,
+}
+
+pub enum Input {
+    Files(Vec<File>),
+    Text(String),
+    Sample { title: &'static str, url: String },
+}
+
+pub enum Action {
+    Prepare,
+    Open(Input, UseReducerDispatcher<Loader>),
+    Fetched(u32, File, UseReducerDispatcher<Loader>),
+    Hear(u32, News),
+    Drawn,
+    Cancel,
+    Dismiss,
+    Choose(bool),
+}
+
+impl Loader {
+    /// For `<body data-state>`.
+    pub fn state(&self) -> &'static str {
+        match (&self.reading, &self.error, &self.log) {
+            (Some(_), ..) => "busy",
+            (_, Some(_), _) => "error",
+            (.., Some(_)) if self.is_drawn => "ready",
+            (.., Some(_)) => "busy",
+            _ => "empty",
+        }
+    }
+
+    fn open(&mut self, input: Input, dispatcher: UseReducerDispatcher<Self>) {
+        self.latest += 1;
+        self.error = None;
+        let name = match &input {
+            Input::Files(files) if files.len() == 1 => files[0].name(),
+            Input::Files(files) => crate::text::counted(files.len(), "file"),
+            Input::Text(_) => "Pasted text".to_owned(),
+            Input::Sample { title, .. } => (*title).to_owned(),
+        };
+        self.reading = Some(Reading { name: name.clone(), done: 0.0, engine: None });
+        match input {
+            Input::Files(files) => self.read(&files, dispatcher),
+            Input::Text(text) => match file_of(&text.into(), "The pasted text") {
+                Ok(file) => self.read(&[file], dispatcher),
+                Err(_) => self
+                    .hear(self.latest, News::Failed("The pasted text is too large. Choose it as a file.".to_owned())),
+            },
+            Input::Sample { url, .. } => {
+                let number = self.latest;
+                yew::platform::spawn_local(async move {
+                    let failed =
+                        || News::Failed(format!("The sample could not be fetched from {url}. Check the connection."));
+                    dispatcher.dispatch(match fetch(&url, &name).await {
+                        Ok(file) => Action::Fetched(number, file, dispatcher.clone()),
+                        Err(_) => Action::Hear(number, failed()),
+                    });
+                });
+            }
+        }
+    }
+
+    fn read(&mut self, files: &[File], dispatcher: UseReducerDispatcher<Self>) {
+        let number = self.latest;
+        match self.spare.take().filter(|spare| !spare.has_failed()).map_or_else(Engine::start, Ok) {
+            Ok(engine) => {
+                engine.load(files, move |news| dispatcher.dispatch(Action::Hear(number, news)));
+                self.reading.iter_mut().for_each(|reading| reading.engine = Some(engine.clone()));
+            }
+            Err(message) => self.hear(number, News::Failed(message)),
+        }
+    }
+
+    fn hear(&mut self, number: u32, news: News) {
+        let is_of_reading = number == self.latest && self.reading.is_some();
+        match news {
+            News::Progress(done) if is_of_reading => self.reading.iter_mut().for_each(|reading| reading.done = done),
+            News::Loaded(summary) if is_of_reading => {
+                if let Some(Reading { name, engine: Some(engine), .. }) = self.reading.take() {
+                    self.log = Some(Log { number, name, engine, summary: summary.into() });
+                    (self.is_drawn, self.is_choosing) = (false, false);
+                }
+            }
+            News::Failed(message) if is_of_reading => (self.reading, self.error) = (None, Some(message)),
+            News::Failed(message) if self.log.as_ref().is_some_and(|log| log.number == number) => {
+                self.error = Some(message)
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Reducible for Loader {
+    type Action = Action;
+
+    fn reduce(self: Rc<Self>, action: Action) -> Rc<Self> {
+        let mut next = Rc::unwrap_or_clone(self);
+        match action {
+            Action::Prepare => next.spare = next.spare.or_else(|| Engine::start().ok()),
+            Action::Open(input, dispatcher) => next.open(input, dispatcher),
+            Action::Fetched(number, file, dispatcher) if number == next.latest && next.reading.is_some() => {
+                next.read(&[file], dispatcher)
+            }
+            Action::Fetched(..) => {}
+            Action::Hear(number, news) => next.hear(number, news),
+            Action::Drawn => next.is_drawn = true,
+            Action::Cancel => next.reading = None,
+            Action::Dismiss => next.error = None,
+            Action::Choose(is_choosing) => next.is_choosing = is_choosing,
+        }
+        Rc::new(next)
+    }
+}
+
+fn file_of(content: &JsValue, name: &str) -> Result<File, JsValue> {
+    File::new_with_blob_sequence(&Array::of1(content), name)
+}
+
+async fn fetch(url: &str, name: &str) -> Result<File, JsValue> {
+    use wasm_bindgen_futures::JsFuture;
+    let response: Response = JsFuture::from(gloo::utils::window().fetch_with_str(url)).await?.dyn_into()?;
+    if !response.ok() {
+        return Err(JsValue::NULL);
+    }
+    file_of(&JsFuture::from(response.blob()?).await?, name)
+}

@@ -1,0 +1,146 @@
+//! What the page and the worker say to each other.
+//!
+//! The page posts either an array of `File`s to read, or the bytes of a numbered [`Request`].
+//! The worker posts the bytes of a [`Message`].
+
+use crate::diagnose::{BlindSpot, Explanation, Finding};
+use crate::trace::{Micros, OfferId, Subject};
+use crate::view::details::Details;
+use crate::view::draw::Ink;
+use crate::view::instant::State;
+use crate::view::tables::{Page, Sort, TableKind};
+use crate::view::timeline::{Frame, View};
+use js_sys::Uint8Array;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use std::ops::Range;
+use wasm_bindgen::{JsCast, JsValue};
+
+#[derive(Serialize, Deserialize)]
+pub enum Message {
+    /// It has started, and listens.
+    Ready,
+    /// The fraction of the bytes that has been read.
+    Progress(f32),
+    Loaded(Result<Box<Summary>, String>),
+    Answer(u32, Vec<u8>),
+}
+
+pub fn encode(value: &impl Serialize) -> Vec<u8> {
+    postcard::to_allocvec(value).unwrap_or_default()
+}
+
+pub fn to_js(value: &impl Serialize) -> JsValue {
+    Uint8Array::from(encode(value).as_slice()).into()
+}
+
+pub fn from_js<T: DeserializeOwned>(data: &JsValue) -> Option<T> {
+    postcard::from_bytes(&data.dyn_ref::<Uint8Array>()?.to_vec()).ok()
+}
+
+pub trait Question: Clone + PartialEq + Into<Request> + 'static {
+    type Answer: Serialize + DeserializeOwned;
+}
+
+/// How the worker answers one kind of question.
+pub trait Answers<Q: Question> {
+    fn answer(&mut self, question: Q) -> Q::Answer;
+}
+
+macro_rules! questions {
+    ($($(#[$doc:meta])* $name:ident { $($field:ident: $type:ty),* } -> $answer:ty;)*) => {
+        $(
+            $(#[$doc])*
+            #[derive(Clone, PartialEq, Serialize, Deserialize)]
+            pub struct $name { $(pub $field: $type),* }
+
+            impl Question for $name {
+                type Answer = $answer;
+            }
+
+            impl From<$name> for Request {
+                fn from(question: $name) -> Self {
+                    Self::$name(question)
+                }
+            }
+        )*
+
+        #[derive(Serialize, Deserialize)]
+        pub enum Request { $($name($name)),* }
+
+        impl Request {
+            pub fn answer_from(self, session: &mut (impl Sized $(+ Answers<$name>)*)) -> Vec<u8> {
+                match self { $(Self::$name(question) => encode(&session.answer(question))),* }
+            }
+        }
+    };
+}
+
+questions! {
+    Draw { view: View, search: String } -> Frame;
+    StateAt { at: Micros, nodes: Range<usize> } -> State;
+    Describe { subject: Subject } -> Details;
+    Explain { offer: OfferId } -> Option<Explanation>;
+    ListRows { kind: TableKind, sort: Option<Sort>, search: String, shown: Range<usize> } -> Page;
+    ListLines { scope: LineScope, shown: Range<usize> } -> Result<LinePage, String>;
+    /// The number of the last understood line up to an instant.
+    LineAt { at: Micros } -> u32;
+    Step { from: Micros, is_forward: bool } -> Option<(Micros, Subject)>;
+    /// The number of hits, and the place among them of what is selected.
+    CountHits { search: String, selected: Option<Subject> } -> (usize, Option<usize>);
+    NextHit { search: String, selected: Option<Subject>, is_forward: bool } -> Option<Subject>;
+    ParseClock { text: String } -> Option<Micros>;
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum LineScope {
+    All,
+    About(Subject),
+    Numbered(Vec<u32>),
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct LinePage {
+    pub total: usize,
+    pub first: usize,
+    pub lines: Vec<LogLine>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct LogLine {
+    pub number: u32,
+    pub text: String,
+    /// `None` for a line that gave nothing.
+    pub about: Option<(Micros, Subject, Ink)>,
+}
+
+/// All that the page keeps of a log.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    pub headline: String,
+    /// `Mesos 1.0 to 1.1 · Oct 27`
+    pub setting: String,
+    pub end: Micros,
+    pub row_counts: Vec<(TableKind, usize)>,
+    pub findings: Vec<Finding>,
+    pub warnings: Vec<String>,
+    pub blind_spots: Vec<BlindSpot>,
+    pub lines: Coverage,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct Coverage {
+    pub headline: String,
+    pub used: u32,
+    pub ignored: u32,
+    pub malformed: u32,
+    pub ignored_examples: Vec<Example>,
+    pub malformed_examples: Vec<Example>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct Example {
+    pub caption: String,
+    pub number: u32,
+    pub text: String,
+}

@@ -1,0 +1,160 @@
+//! What the user is looking at, and every way in which that changes.
+
+use super::protocol::{LineScope, Summary};
+use crate::trace::time::SECOND;
+use crate::trace::{Micros, Span, Subject};
+use crate::view::tables::TableKind;
+use crate::view::timeline::Grouping;
+use crate::view::viewport;
+use std::rc::Rc;
+use yew::Reducible;
+
+/// Playing crosses the screen in this time, whatever the zoom.
+const SCREEN_CROSSING: Micros = 20 * SECOND;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tab {
+    Details,
+    Table(TableKind),
+    Log,
+    Coverage,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct State {
+    pub end: Micros,
+    pub range: Span,
+    pub cursor: Micros,
+    pub is_playing: bool,
+    pub grouping: Grouping,
+    pub expanded: Vec<Subject>,
+    pub selected: Option<Subject>,
+    pub search: String,
+    pub tab: Tab,
+    pub lines: LineScope,
+    /// The drawer keeps to the bottom of the window, so that the answer to a click is seen.
+    pub is_drawer_pinned: bool,
+}
+
+pub enum Action {
+    /// Around an instant; else around the cursor, or the middle if that is off screen.
+    Zoom(f64, Option<Micros>),
+    /// By a fraction of the screen.
+    Pan(f64),
+    SetRange(Span),
+    Fit(Span),
+    ShowAll,
+    SetCursor(Micros),
+    /// By a fraction of the screen.
+    NudgeCursor(f64),
+    TogglePlay,
+    /// This much real time has passed in play.
+    Tick(Micros),
+    GroupBy(Grouping),
+    ToggleRow(Subject),
+    /// Selects, and moves the cursor, without changing the drawer.
+    Mark(Subject, Micros),
+    /// Selects and shows details, with the cursor moved if an instant is given.
+    Inspect(Subject, Option<Micros>),
+    Search(String),
+    Open(Tab),
+    ShowLines(LineScope),
+    Dismiss,
+}
+
+impl State {
+    pub fn new(summary: &Summary) -> Self {
+        let telling = summary.findings.first().map_or(Span { start: 0, end: summary.end }, |finding| finding.span);
+        Self {
+            end: summary.end,
+            range: viewport::whole(summary.end),
+            cursor: telling.start + telling.length() / 2,
+            is_playing: false,
+            grouping: Grouping::Tenant,
+            expanded: Vec::new(),
+            selected: None,
+            search: String::new(),
+            tab: Tab::Table(TableKind::Tenants),
+            lines: LineScope::All,
+            is_drawer_pinned: false,
+        }
+    }
+
+    pub fn bounds(&self) -> Span {
+        viewport::whole(self.end)
+    }
+
+    fn of_screen(&self, fraction: f64) -> Micros {
+        (self.range.length() as f64 * fraction) as Micros
+    }
+
+    fn move_cursor(&mut self, at: Micros) {
+        self.cursor = at.clamp(0, self.end);
+        self.range = viewport::following(self.range, self.cursor, self.bounds());
+    }
+
+    fn open(&mut self, tab: Tab) {
+        (self.tab, self.is_drawer_pinned) = (tab, true);
+    }
+
+    fn apply(&mut self, action: Action) {
+        let bounds = self.bounds();
+        match action {
+            Action::Zoom(factor, pivot) => {
+                let fallback =
+                    if self.range.contains(self.cursor) { self.cursor } else { self.range.start + self.of_screen(0.5) };
+                self.range = viewport::zoomed(self.range, factor, pivot.unwrap_or(fallback), bounds);
+            }
+            Action::Pan(fraction) => self.range = viewport::panned(self.range, self.of_screen(fraction), bounds),
+            Action::SetRange(range) => self.range = viewport::between(range.start, range.end, bounds),
+            Action::Fit(span) => self.range = viewport::fitted(span, bounds),
+            Action::ShowAll => self.range = bounds,
+            Action::SetCursor(at) => self.move_cursor(at),
+            Action::NudgeCursor(fraction) => self.move_cursor(self.cursor + self.of_screen(fraction)),
+            Action::TogglePlay => {
+                self.is_playing = !self.is_playing;
+                if self.is_playing && self.cursor >= self.end {
+                    self.move_cursor(0);
+                }
+            }
+            Action::Tick(elapsed) if self.is_playing => {
+                self.move_cursor(self.cursor + self.of_screen(elapsed as f64 / SCREEN_CROSSING as f64).max(1));
+                self.is_playing = self.cursor < self.end;
+            }
+            Action::Tick(_) => {}
+            Action::GroupBy(grouping) => self.grouping = grouping,
+            Action::ToggleRow(row) if self.expanded.contains(&row) => self.expanded.retain(|open| *open != row),
+            Action::ToggleRow(row) => self.expanded.push(row),
+            Action::Mark(subject, at) => {
+                (self.selected, self.is_playing) = (Some(subject), false);
+                self.move_cursor(at);
+            }
+            Action::Inspect(subject, at) => {
+                self.apply(Action::Mark(subject, at.unwrap_or(self.cursor)));
+                self.open(Tab::Details);
+            }
+            Action::Search(text) => self.search = text,
+            Action::Open(tab) => self.open(tab),
+            Action::ShowLines(scope) => {
+                self.lines = scope;
+                self.open(Tab::Log);
+            }
+            Action::Dismiss => {
+                (self.selected, self.is_drawer_pinned) = (None, false);
+                if self.tab == Tab::Details {
+                    self.tab = Tab::Table(TableKind::Tenants);
+                }
+            }
+        }
+    }
+}
+
+impl Reducible for State {
+    type Action = Action;
+
+    fn reduce(self: Rc<Self>, action: Action) -> Rc<Self> {
+        let mut next = Rc::unwrap_or_clone(self);
+        next.apply(action);
+        Rc::new(next)
+    }
+}

@@ -1,0 +1,58 @@
+//! The worker: reads one set of files, then answers questions about them until the page ends it.
+
+mod blob;
+mod session;
+
+use super::protocol::{self, Message, Request};
+use crate::analysis::analyze_with_progress;
+use crate::input::Source;
+use gloo::events::EventListener;
+use js_sys::Array;
+use session::Session;
+use wasm_bindgen::JsCast;
+use web_sys::{DedicatedWorkerGlobalScope, File, MessageEvent};
+
+/// Progress is reported in steps of this fraction.
+const PROGRESS_STEP: f32 = 0.005;
+
+/// Makes this worker listen to its page.
+pub fn start_worker() {
+    let mut session = None;
+    let on_message = move |event: &web_sys::Event| {
+        let Some(data) = event.dyn_ref().map(MessageEvent::data) else { return };
+        if let Some(files) = data.dyn_ref::<Array>() {
+            let loaded = load(files.iter().filter_map(|file| file.dyn_into().ok()).collect());
+            post(&Message::Loaded(loaded.as_ref().map(|session| session.summary().into()).map_err(String::clone)));
+            session = loaded.ok();
+        } else if let Some(((number, request), session)) =
+            protocol::from_js::<(u32, Request)>(&data).zip(session.as_mut())
+        {
+            post(&Message::Answer(number, request.answer_from(session)));
+        }
+    };
+    EventListener::new(&scope(), "message", on_message).forget();
+    post(&Message::Ready);
+}
+
+fn load(files: Vec<File>) -> Result<Session, String> {
+    let total: f64 = files.iter().map(|file| file.size()).sum();
+    let mut reported = 0.0;
+    let mut report = |bytes: u64| {
+        let done = (bytes as f64 / total) as f32;
+        if done >= reported + PROGRESS_STEP {
+            reported = done;
+            post(&Message::Progress(done));
+        }
+    };
+    let sources = files.into_iter().map(|file| Source::new(file.name(), blob::Reader::new(file.into()))).collect();
+    analyze_with_progress(sources, &mut report).map(Session::new).map_err(|error| error.to_string())
+}
+
+fn scope() -> DedicatedWorkerGlobalScope {
+    js_sys::global().unchecked_into()
+}
+
+fn post(message: &Message) {
+    // Bytes can always be posted.
+    let _ = scope().post_message(&protocol::to_js(message));
+}

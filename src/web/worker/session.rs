@@ -1,0 +1,205 @@
+//! A log that has been read, with the indexes that make each question about it cheap.
+
+use crate::analysis::Analysis;
+use crate::diagnose::{self, Explanation};
+use crate::text::{counted, printable};
+use crate::trace::time::DAY;
+use crate::trace::{Micros, Subject};
+use crate::view::details::{self, Details};
+use crate::view::draw::Ink;
+use crate::view::instant::{self, State};
+use crate::view::search::Search;
+use crate::view::steps::Steps;
+use crate::view::tables::{Page, Sheet, Sort, TableKind};
+use crate::view::timeline::{Frame, Timeline};
+use crate::web::protocol::*;
+
+const MOST_IGNORED_KINDS: usize = 12;
+
+pub struct Session {
+    analysis: Analysis,
+    timeline: Timeline,
+    steps: Option<Steps>,
+    search: Latest<String, Search>,
+    table_order: Latest<(TableKind, Option<Sort>, String), Vec<usize>>,
+    lines_about: Latest<Subject, Vec<u32>>,
+}
+
+/// Remembers the value for the most recent key, since scrolling asks for the same one again and again.
+struct Latest<K, V>(Option<(K, V)>);
+
+impl<K: PartialEq, V> Latest<K, V> {
+    fn get(&mut self, key: K, make: impl FnOnce(&K) -> V) -> &V {
+        self.0.take_if(|(known, _)| *known != key);
+        let (_, value) = self.0.get_or_insert_with(|| {
+            let value = make(&key);
+            (key, value)
+        });
+        value
+    }
+}
+
+impl Session {
+    pub fn new(analysis: Analysis) -> Self {
+        let timeline = Timeline::new(&analysis.trace);
+        Self {
+            analysis,
+            timeline,
+            steps: None,
+            search: Latest(None),
+            table_order: Latest(None),
+            lines_about: Latest(None),
+        }
+    }
+
+    pub fn summary(&self) -> Summary {
+        let Analysis { trace, tally, warnings, findings, .. } = &self.analysis;
+        let example =
+            |caption: String, number: u32, text: &str| Example { caption, number, text: printable(text).into_owned() };
+        let ignored = tally.ignored_kinds().into_iter().take(MOST_IGNORED_KINDS).map(|(writer, count, first)| {
+            let caption = format!(
+                "{} {}",
+                counted(count, "line"),
+                writer.map_or("without a stamp".to_owned(), |writer| format!("from {}", printable(writer)))
+            );
+            example(caption, first.line, &first.text)
+        });
+        let malformed = tally
+            .malformed_examples
+            .iter()
+            .map(|(why, line)| example(crate::text::capitalized(why), line.line, &line.text));
+        let tables = [TableKind::Tenants, TableKind::Tasks, TableKind::Offers, TableKind::Nodes];
+        Summary {
+            headline: trace.headline(),
+            setting: format!("{} · {}", trace.settings.releases, trace.origin.day(0)),
+            end: trace.end,
+            row_counts: tables.map(|kind| (kind, Sheet::new(trace, kind).len())).to_vec(),
+            findings: findings.clone(),
+            warnings: warnings.clone(),
+            blind_spots: diagnose::blind_spots(trace),
+            lines: Coverage {
+                headline: tally.headline(),
+                used: tally.used,
+                ignored: tally.ignored,
+                malformed: tally.malformed,
+                ignored_examples: ignored.collect(),
+                malformed_examples: malformed.collect(),
+            },
+        }
+    }
+
+    fn hits(&mut self, search: String) -> &[Subject] {
+        &self.search.get(search, |text| Search::new(&self.analysis.trace, text)).hits
+    }
+}
+
+impl Answers<Draw> for Session {
+    fn answer(&mut self, Draw { view, search }: Draw) -> Frame {
+        let trace = &self.analysis.trace;
+        let search = self.search.get(search, |text| Search::new(trace, text));
+        self.timeline.frame(trace, &view, &|subject| search.is_lit(trace, subject))
+    }
+}
+
+impl Answers<StateAt> for Session {
+    fn answer(&mut self, StateAt { at, nodes }: StateAt) -> State {
+        instant::state_at(&self.analysis.trace, at, nodes)
+    }
+}
+
+impl Answers<Describe> for Session {
+    fn answer(&mut self, Describe { subject }: Describe) -> Details {
+        details::details(&self.analysis.trace, subject)
+    }
+}
+
+impl Answers<Explain> for Session {
+    fn answer(&mut self, Explain { offer }: Explain) -> Option<Explanation> {
+        diagnose::explain(&self.analysis.trace, offer)
+    }
+}
+
+impl Answers<ListRows> for Session {
+    fn answer(&mut self, ListRows { kind, sort, search, shown }: ListRows) -> Page {
+        let trace = &self.analysis.trace;
+        let sheet = Sheet::new(trace, kind);
+        let found = self.search.get(search.clone(), |text| Search::new(trace, text));
+        let order =
+            self.table_order.get((kind, sort, search), |_| sheet.order(sort, |subject| found.is_lit(trace, subject)));
+        sheet.page(order, shown)
+    }
+}
+
+impl Answers<ListLines> for Session {
+    fn answer(&mut self, ListLines { scope, shown }: ListLines) -> Result<LinePage, String> {
+        let Analysis { trace, tally, recall, .. } = &mut self.analysis;
+        let part_of =
+            |numbers: &[u32]| (numbers.len(), numbers.iter().copied().skip(shown.start).take(shown.len()).collect());
+        let (total, mut numbers): (usize, Vec<u32>) = match scope {
+            LineScope::All => {
+                (tally.total() as usize, (1..=tally.total()).skip(shown.start).take(shown.len()).collect())
+            }
+            LineScope::About(subject) => part_of(self.lines_about.get(subject, |_| details::lines_of(trace, subject))),
+            LineScope::Numbered(numbers) => part_of(&numbers),
+        };
+        numbers.sort_unstable();
+        let texts = recall.lines(&numbers).map_err(|reason| format!("The log cannot be read again: {reason}."))?;
+        let mut lines: Vec<_> = texts
+            .into_iter()
+            .map(|(number, text)| LogLine { number, text: printable(&text).into_owned(), about: None })
+            .collect();
+        let wanted = numbers.first().copied().unwrap_or(1)..=numbers.last().copied().unwrap_or(0);
+        for moment in trace.moments.iter().filter(|moment| wanted.contains(&moment.line)) {
+            if let Ok(place) = lines.binary_search_by_key(&moment.line, |line| line.number) {
+                lines[place].about.get_or_insert((moment.at, moment.subject, Ink::of(trace.owner(moment.subject))));
+            }
+        }
+        Ok(LinePage { total, first: shown.start, lines })
+    }
+}
+
+impl Answers<LineAt> for Session {
+    fn answer(&mut self, LineAt { at }: LineAt) -> u32 {
+        let moments = &self.analysis.trace.moments;
+        moments[..moments.partition_point(|moment| moment.at <= at)].last().map_or(1, |moment| moment.line)
+    }
+}
+
+impl Answers<Step> for Session {
+    fn answer(&mut self, Step { from, is_forward }: Step) -> Option<(Micros, Subject)> {
+        let steps = self.steps.get_or_insert_with(|| Steps::new(&self.analysis.trace));
+        if is_forward { steps.after(from) } else { steps.before(from) }
+    }
+}
+
+impl Answers<CountHits> for Session {
+    fn answer(&mut self, CountHits { search, selected }: CountHits) -> (usize, Option<usize>) {
+        let hits = self.hits(search);
+        (hits.len(), selected.and_then(|selected| hits.binary_search(&selected).ok()))
+    }
+}
+
+impl Answers<NextHit> for Session {
+    fn answer(&mut self, NextHit { search, selected, is_forward }: NextHit) -> Option<Subject> {
+        let hits = self.hits(search);
+        let place = selected.and_then(|selected| hits.binary_search(&selected).ok());
+        let next = if is_forward {
+            place.map_or(0, |place| place + 1)
+        } else {
+            (place.unwrap_or(0) + hits.len()).saturating_sub(1)
+        };
+        hits.get(next.checked_rem(hits.len())?).copied()
+    }
+}
+
+impl Answers<ParseClock> for Session {
+    fn answer(&mut self, ParseClock { text }: ParseClock) -> Option<Micros> {
+        let trace = &self.analysis.trace;
+        // The field shows the day in front of the clock when the log is long. It must then be that day.
+        let (day, clock) = text.trim().rsplit_once(' ').unwrap_or(("", text.trim()));
+        let each_day = std::iter::successors(trace.origin.instant_of(clock), |at| Some(at + DAY));
+        each_day
+            .take_while(|at| *at <= trace.end)
+            .find(|at| day.is_empty() || trace.origin.day(*at).eq_ignore_ascii_case(day))
+    }
+}

@@ -1,0 +1,139 @@
+// Serves dist/ under a sub-path, and drives it in headless Chromium.
+
+import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
+import { createServer } from "node:http";
+import { extname } from "node:path";
+import { gunzipSync } from "node:zlib";
+import { chromium } from "playwright-core";
+
+const ROOT = new URL("../../", import.meta.url);
+const SUB_PATH = "/some/folder/";
+const TYPES = { ".html": "text/html", ".js": "text/javascript", ".wasm": "application/wasm", ".svg": "image/svg+xml" };
+const PATIENCE_MS = 30_000;
+
+export const projectFile = (path) => readFile(new URL(path, ROOT));
+export const sampleText = async (name) => gunzipSync(await projectFile(`www/samples/${name}.log.gz`)).toString();
+
+export async function startSite() {
+  const server = createServer(async (request, response) => {
+    const path = request.url.startsWith(SUB_PATH) ? request.url.slice(SUB_PATH.length) || "index.html" : "missing";
+    const body = await projectFile(`dist/${path}`).catch(() => null);
+    response.writeHead(body ? 200 : 404, { "content-type": TYPES[extname(path)] ?? "application/octet-stream" });
+    response.end(body);
+  });
+  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
+  const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: ["--disable-gpu"] });
+  const url = `http://127.0.0.1:${server.address().port}${SUB_PATH}`;
+  return {
+    async open(options = {}, prepare = async () => {}) {
+      const permissions = ["clipboard-read", "clipboard-write"];
+      const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, permissions, ...options });
+      const app = new App(await context.newPage());
+      await prepare(context);
+      await app.page.goto(url);
+      await app.page.locator("textarea").waitFor();
+      return app;
+    },
+    async stop() {
+      await browser.close();
+      server.close();
+    },
+  };
+}
+
+/** Retries `check` until it stops throwing: answers come from a worker, a moment after the input. */
+export async function eventually(check) {
+  const deadline = Date.now() + PATIENCE_MS;
+  for (;;) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+      await new Promise((resolve) => setTimeout(resolve, 25));
+    }
+  }
+}
+
+class App {
+  errors = [];
+
+  constructor(page) {
+    this.page = page;
+    page.setDefaultTimeout(PATIENCE_MS);
+    page.on("console", (message) => message.type() === "error" && this.errors.push(message.text()));
+    page.on("pageerror", (error) => this.errors.push(String(error)));
+  }
+
+  state(name) {
+    return this.page.locator(`body[data-state=${name}]`).waitFor({ state: "attached" });
+  }
+
+  async paste(text) {
+    await this.page.evaluate((text) => navigator.clipboard.writeText(text), text);
+    await this.page.keyboard.press("ControlOrMeta+V");
+  }
+
+  choose(...files) {
+    const named = files.map((content, place) => ({
+      name: `${place}.log`,
+      mimeType: "text/plain",
+      buffer: Buffer.from(content),
+    }));
+    return this.page.locator("input[type=file]").setInputFiles(named);
+  }
+
+  async load(content) {
+    await this.choose(content);
+    await this.state("ready");
+  }
+
+  click(name, role = "button") {
+    return this.page.getByRole(role, { name, exact: typeof name === "string" }).first().click();
+  }
+
+  /** The text of each element that matches, with white space folded. */
+  async texts(selector) {
+    return (await this.page.locator(selector).allInnerTexts()).map((text) => text.replace(/\s+/g, " ").trim());
+  }
+
+  shows(selector, wanted) {
+    return eventually(async () => {
+      const texts = await this.texts(selector);
+      if (wanted instanceof RegExp) assert.match(texts.join("\n"), wanted);
+      else assert.deepEqual(texts, [wanted].flat());
+    });
+  }
+
+  async setCursor(clock) {
+    await this.page.getByLabel("Cursor time").fill(clock);
+    await this.page.getByLabel("Cursor time").blur();
+  }
+
+  /** The seconds from the log's start that are on screen. */
+  range() {
+    return this.page.locator(".timeline").evaluate(({ dataset }) => [dataset.start / 1e6, dataset.end / 1e6]);
+  }
+
+  async x(seconds) {
+    const [[start, end], axis] = [await this.range(), await this.page.locator(".axis").boundingBox()];
+    return axis.x + ((seconds - start) / (end - start)) * axis.width;
+  }
+
+  /** The point at `seconds` in a row: on its line of offers, or on its first lane of tasks. */
+  async point(row, seconds, track = "offers") {
+    const label = await this.page.locator(".rows .label", { hasText: row }).boundingBox();
+    return [await this.x(seconds), label.y + (track === "offers" ? 13 : 30)];
+  }
+
+  async clickAt(row, seconds, track) {
+    await this.page.mouse.click(...(await this.point(row, seconds, track)));
+  }
+
+  async drag([fromX, fromY], [toX, toY]) {
+    await this.page.mouse.move(fromX, fromY);
+    await this.page.mouse.down();
+    await this.page.mouse.move(toX, toY, { steps: 4 });
+    await this.page.mouse.up();
+  }
+}

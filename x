@@ -1,0 +1,61 @@
+#!/usr/bin/env bash
+# Builds, serves and tests fairscope, first installing the tools that are missing.
+set -euo pipefail
+cd "$(dirname "$0")"
+# shellcheck source=scripts/tools.sh
+source scripts/tools.sh
+
+usage() {
+  cat <<'END'
+usage: ./x COMMAND
+
+  serve [--port N]   serve the page on 127.0.0.1 (port 8080), and rebuild it when a file changes
+  build              write the site to dist/ and the command to target/release/fairscope
+  test               run the formatters, linters, Rust tests and browser tests
+END
+}
+
+# Trunk must use the wasm-bindgen that is on PATH, and download none of its own.
+build_site() {
+  say "Building the site into dist/"
+  cargo fetch --locked
+  trunk build --offline
+}
+
+lint() {
+  say "Checking format and lints"
+  cargo fmt --check
+  cargo clippy --locked --all-targets --all-features -- --deny warnings
+  cargo clippy --locked --target "$WASM_TARGET" --features web --lib --bin page --bin worker -- --deny warnings
+  shellcheck --external-sources x scripts/tools.sh .ci/run
+  tests/browser/node_modules/.bin/biome ci --error-on-warnings
+}
+
+case "${1:-}" in
+  serve)
+    need_build_tools
+    cargo fetch --locked
+    exec trunk serve --offline "${@:2}"
+    ;;
+  build)
+    need_build_tools
+    build_site
+    say "Building the command into target/release/fairscope"
+    cargo build --locked --release
+    ;;
+  test)
+    need_build_tools
+    need_test_tools
+    lint
+    say "Running the Rust tests"
+    cargo test --locked
+    build_site
+    say "Running the browser tests"
+    npm --prefix tests/browser test
+    ;;
+  -h | --help | help) usage ;;
+  *)
+    usage >&2
+    exit 2
+    ;;
+esac
