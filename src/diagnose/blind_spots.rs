@@ -4,97 +4,114 @@ use crate::text::{counted, thousands};
 use crate::trace::*;
 use serde::{Deserialize, Serialize};
 
-const TURN_UP_LOGGING: &str = "Ask the master for /logging/toggle?level=2&duration=1mins, or start it with GLOG_v=2, and take that part of the log.";
+const TURN_UP_LOGGING: &str = "To see it, raise the master's level: /logging/toggle?level=2&duration=1mins";
 const FROM_THE_START: &str = "Give the log from the master's start, unfiltered.";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BlindSpot {
     pub summary: String,
     pub remedy: String,
+    /// It leaves a gap in what is drawn, and so heads the page.
+    pub is_major: bool,
 }
+
+/// A summary and a remedy, if the input has this blind spot.
+type Check = fn(&Trace) -> Option<(String, &'static str)>;
+
+const MAJOR: [Check; 6] = [unsized_nodes, unsized_offers, inferred_nodes, unsent_offers, unsized_tasks, late_start];
+const MINOR: [Check; 4] = [unclear_release, unlogged_filters, unlogged_weights, unlogged_executors];
 
 /// The most consequential first.
 pub fn blind_spots(trace: &Trace) -> Vec<BlindSpot> {
-    let offers = |is_it: fn(&Offer) -> bool| trace.offers.rows().iter().filter(|offer| is_it(offer)).count();
-    let nodes = |is_it: fn(&Node) -> bool| trace.catalog.nodes.rows().iter().filter(|node| is_it(node)).count();
-    let unsized_tasks = trace.tasks.rows().iter().filter(|task| task.size.is_none() && !task.was_refused).count();
-    let groups = trace.catalog.groups.rows();
-    let (all_offers, releases) = (counted(trace.offers.len(), "offer"), trace.settings.releases);
-    let is_verbose = offers(|offer| offer.size.is_some()) > 0 && releases.oldest >= (0, 27, 0);
-
-    let mut spots = Vec::new();
-    let mut add = |count: usize, summary: String, remedy: &str| {
-        if count > 0 {
-            spots.push(BlindSpot { summary, remedy: remedy.to_owned() });
-        }
+    let checks = MAJOR.iter().map(|check| (check, true)).chain(MINOR.iter().map(|check| (check, false)));
+    let spot = |(check, is_major): (&Check, bool)| {
+        check(trace).map(|(summary, remedy)| BlindSpot { summary, remedy: remedy.to_owned(), is_major })
     };
-    let count = nodes(|node| node.capacity.last().is_none());
-    add(
-        count,
-        format!("The size of {} is not in the log, so shares of the cluster are unknown.", counted(count, "agent")),
+    checks.filter_map(spot).collect()
+}
+
+/// `3 of 72 agents`, `any agent`; `None` for none.
+fn some_of<T>(all: &[T], noun: &str, is_it: impl Fn(&T) -> bool) -> Option<String> {
+    match all.iter().filter(|one| is_it(one)).count() {
+        0 => None,
+        1 if all.len() == 1 => Some(format!("the {noun}")),
+        count if count == all.len() => Some(format!("any {noun}")),
+        count => Some(format!("{} of {}", thousands(count), counted(all.len(), noun))),
+    }
+}
+
+fn unsized_nodes(trace: &Trace) -> Option<(String, &'static str)> {
+    let nodes = trace.catalog.nodes.rows();
+    let which = some_of(nodes, "agent", |node| node.capacity.last().is_none())
+        .or(nodes.is_empty().then(|| "any agent".to_owned()))?;
+    Some((format!("The log does not give the size of {which}, so shares of the cluster are unknown."), TURN_UP_LOGGING))
+}
+
+fn unsized_offers(trace: &Trace) -> Option<(String, &'static str)> {
+    let which = some_of(trace.offers.rows(), "offer", |offer| offer.size.is_none())?;
+    Some((
+        format!("The log does not give the size of {which}, so a share is unknown while one is held."),
         TURN_UP_LOGGING,
-    );
-    let count = offers(|offer| offer.size.is_none());
-    add(
-        count,
-        format!(
-            "The size of {} of {all_offers} is not in the log. While one is held, its framework's full share is unknown.",
-            thousands(count)
-        ),
+    ))
+}
+
+fn inferred_nodes(trace: &Trace) -> Option<(String, &'static str)> {
+    let which = some_of(trace.catalog.nodes.rows(), "agent", |node| node.capacity_inferred)?;
+    Some((
+        format!("The log does not state the size of {which}. It is inferred from offers, and may be larger."),
+        FROM_THE_START,
+    ))
+}
+
+fn unsent_offers(trace: &Trace) -> Option<(String, &'static str)> {
+    let which = some_of(trace.offers.rows(), "offer", |offer| offer.sent.is_none())?;
+    let remedy = "Keep the lines with \"Sending\", \"Offering\" and \"Removing\" when you filter the log.";
+    Some((
+        format!("The log does not show the sending of {which}, so offers that got no answer may be missing."),
+        remedy,
+    ))
+}
+
+fn unsized_tasks(trace: &Trace) -> Option<(String, &'static str)> {
+    let which = some_of(trace.tasks.rows(), "task", |task| task.size.is_none() && !task.was_refused)?;
+    Some((format!("The log does not give the size of {which}, so more may be in use than is shown."), FROM_THE_START))
+}
+
+fn late_start(trace: &Trace) -> Option<(String, &'static str)> {
+    let summary =
+        "The master's start is not in the log, so frameworks, agents and tasks that no line mentions are missing.";
+    (!trace.starts_with_master()).then(|| (summary.to_owned(), FROM_THE_START))
+}
+
+fn unclear_release(trace: &Trace) -> Option<(String, &'static str)> {
+    let releases = trace.settings.releases;
+    let summary =
+        format!("The release cannot be told exactly ({releases}), and the ranking within a role changed after 1.7.0.");
+    releases
+        .share_basis()
+        .is_none()
+        .then_some((summary, "Include the \"Version:\" line that the master writes when it starts."))
+}
+
+fn unlogged_filters(trace: &Trace) -> Option<(String, &'static str)> {
+    let which =
+        some_of(trace.offers.rows(), "offer", |offer| offer.outcome == Outcome::Declined && offer.filter.is_none())?;
+    Some((
+        format!("The log does not give the filter's length for {which}, so the default of 5 s is assumed."),
         TURN_UP_LOGGING,
-    );
-    let count = nodes(|node| node.capacity_inferred);
-    add(
-        count,
-        format!(
-            "The size of {} is inferred from the most that was offered and used there; it may be larger.",
-            counted(count, "agent")
-        ),
-        FROM_THE_START,
-    );
-    let count = offers(|offer| offer.sent.is_none());
-    add(
-        count,
-        format!(
-            "{} of {all_offers} are seen only being answered. Offers that got no answer are missing.",
-            thousands(count)
-        ),
-        "Keep the lines with \"Sending\" and \"Removing\" when you filter the log.",
-    );
-    add(
-        unsized_tasks,
-        format!("The size of {} is unknown, because the launch is not in the log.", counted(unsized_tasks, "task")),
-        FROM_THE_START,
-    );
-    add(
-        usize::from(!trace.starts_with_master()),
-        "The master's start is not in the log, so frameworks, agents and tasks that no line mentions are missing."
-            .to_owned(),
-        FROM_THE_START,
-    );
-    add(
-        usize::from(releases.share_basis().is_none()),
-        format!("The release cannot be told exactly ({releases}), and the ranking within a role changed after 1.7.0."),
-        "Include the \"Version:\" line that the master writes when it starts.",
-    );
-    let count = offers(|offer| offer.outcome == Outcome::Declined && offer.filter.is_none());
-    add(
-        count,
-        format!(
-            "The filter's length is not logged for {}; the default of 5 s is assumed.",
-            counted(count, "declined offer")
-        ),
-        TURN_UP_LOGGING,
-    );
-    add(
-        usize::from(groups.len() > 1 && !is_verbose && groups.iter().all(|group| group.weight.last().is_none())),
-        "Weights that were set at run time are not logged at this level; each role is taken to have 1.".to_owned(),
-        "Compare with the master's /weights.",
-    );
-    add(
-        usize::from(releases.oldest < (1, 8, 0) && !trace.tasks.is_empty()),
-        "Before Mesos 1.8 an executor is logged only when it ends, so one that still runs is not counted.".to_owned(),
-        "Compare with the master's /state.",
-    );
-    spots
+    ))
+}
+
+fn unlogged_weights(trace: &Trace) -> Option<(String, &'static str)> {
+    let groups = trace.catalog.groups.rows();
+    let summary =
+        "The log shows no weights, so each role is taken to have 1. Those set at run time are logged only at level 1.";
+    let may_have_weights = groups.len() > 1 && groups.iter().all(|group| group.weight.last().is_none());
+    may_have_weights.then(|| (summary.to_owned(), "Compare with the master's /weights."))
+}
+
+fn unlogged_executors(trace: &Trace) -> Option<(String, &'static str)> {
+    let summary = "Before Mesos 1.8 an executor is logged only when it ends, so one that still runs is not counted.";
+    let may_have_executors = trace.settings.releases.oldest < (1, 8, 0) && !trace.tasks.is_empty();
+    may_have_executors.then(|| (summary.to_owned(), "Compare with the master's /state."))
 }

@@ -9,7 +9,7 @@ mod waited;
 pub use blind_spots::{BlindSpot, blind_spots};
 pub use obstacles::filters;
 pub use offer::{Contender, Explanation, explain};
-pub use ranking::{Ranking, basis_note};
+pub use ranking::{Ranking, Standing, basis_note};
 
 use crate::trace::{Span, TenantId, Trace};
 use serde::{Deserialize, Serialize};

@@ -63,7 +63,7 @@ pub fn obstacles(trace: &Trace, rival: &Standing<'_>, offer: &Offer) -> Vec<Stri
 
 fn filtered(trace: &Trace, rival: &Standing<'_>, offer: &Offer) -> Option<String> {
     let (at, node) = (offer.at(), node_of(trace, offer));
-    let run = trace.settings.allocation_interval() / 2;
+    let run = trace.settings.same_run();
     let hits = &trace.filter_hits[trace.filter_hits.partition_point(|(hit, ..)| *hit < at - run)..];
     let is_logged =
         hits.iter().take_while(|(hit, ..)| *hit <= at).any(|hit| (hit.1, Some(hit.2)) == (rival.tenant, node));
@@ -139,7 +139,7 @@ fn is_at_quota_limit(trace: &Trace, rival: &Standing<'_>, offer: &Offer) -> Opti
 
 /// Offers count in a share, so a framework that has some of unknown size may rank later than it seems to.
 pub fn unsized_offers(trace: &Trace, rival: &Standing<'_>, offer: &Offer) -> Option<String> {
-    let run = trace.settings.allocation_interval() / 2;
+    let run = trace.settings.same_run();
     let offers = &trace.tenant(rival.tenant).offers;
     let from_now = &offers[offers.partition_point(|own| trace.offers[*own].at() < offer.at())..];
     // Without the allocator's own lines, the order within a run is not known.

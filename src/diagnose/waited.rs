@@ -41,12 +41,12 @@ pub fn for_resources(trace: &Trace, id: TenantId) -> Option<Finding> {
         format!("{} ({})", tenant.map_or("others", |tenant| &trace.tenant(tenant).label), kinds.quantity(kind, amount))
     });
     let summary = format!(
-        "{} waited {} for its first task: it took {} later, and {} had {} free. {} held the rest until {} ended.",
+        "{} waited {} for its first task, which took {}; {} was free on {}. {} held the rest until {} ended.",
         tenant.label,
         text::duration(wait.length()),
         kinds.describe_one(kind, needed),
-        trace.node(node).label,
         if free.get(kind) == 0 { "none".to_owned() } else { format!("only {}", kinds.quantity(kind, free.get(kind))) },
+        trace.node(node).label,
         text::listed(holders.collect(), MOST_HOLDERS_NAMED),
         trace.title(freeing.holder),
     );

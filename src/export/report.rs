@@ -23,7 +23,7 @@ struct Report<'a> {
     tasks: TaskEntries<'a>,
     snapshots: Vec<Snapshot<'a>>,
     findings: Vec<FindingEntry<'a>>,
-    blind_spots: Vec<BlindSpot>,
+    blind_spots: Vec<BlindSpotEntry>,
     warnings: &'a [String],
 }
 
@@ -112,6 +112,12 @@ struct FindingEntry<'a> {
     lines: &'a [u32],
 }
 
+#[derive(Serialize)]
+struct BlindSpotEntry {
+    summary: String,
+    remedy: String,
+}
+
 /// Writes the report, with a snapshot for each of `instants`.
 pub fn write(analysis: &Analysis, instants: &[Micros], out: impl io::Write) -> io::Result<()> {
     let Analysis { trace, tally, warnings, findings, .. } = analysis;
@@ -137,7 +143,10 @@ pub fn write(analysis: &Analysis, instants: &[Micros], out: impl io::Write) -> i
         tasks: TaskEntries(trace),
         snapshots: instants.iter().map(|at| snapshot(trace, *at)).collect(),
         findings: findings.iter().map(|finding| finding_entry(trace, finding)).collect(),
-        blind_spots: diagnose::blind_spots(trace),
+        blind_spots: diagnose::blind_spots(trace)
+            .into_iter()
+            .map(|BlindSpot { summary, remedy, .. }| BlindSpotEntry { summary, remedy })
+            .collect(),
         warnings,
     };
     Ok(report.serialize(&mut serde_json::Serializer::with_formatter(out, TerminalSafe))?)

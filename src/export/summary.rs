@@ -108,7 +108,10 @@ fn task_states(trace: &Trace) -> Vec<String> {
 
 fn snapshot(trace: &Trace, at: Micros) -> Vec<String> {
     let state = instant::state_at(trace, at, 0..0);
-    let bars = state.cluster.iter().map(|bar| vec![bar.name.clone(), bar.figure.clone(), bar.breakdown.clone()]);
+    let bars = state.cluster.iter().map(|bar| {
+        let note = if bar.is_capacity_inferred { "capacity inferred" } else { "" };
+        vec![bar.name.clone(), bar.figure.clone(), bar.breakdown.clone(), note.to_owned()]
+    });
     let heading = ["Next in line", "Cluster share", "Max Share", ""].map(String::from).to_vec();
     let ranks = state
         .ranking

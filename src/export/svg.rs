@@ -43,7 +43,7 @@ pub fn timeline(trace: &Trace) -> String {
     if frame.rows_height > MOST_ROWS_HEIGHT {
         write_text(&mut body, (MARGIN, top + 20.0), "", Ink::Muted, "Further frameworks are left out.");
     }
-    let mut left = MARGIN + LABEL_WIDTH;
+    let mut left = MARGIN;
     for (name, icon) in legend() {
         let _ = write!(body, r#"<g transform="translate({left} {})">"#, top + 14.0);
         icon.shapes.iter().for_each(|shape| write_shape(&mut body, shape));

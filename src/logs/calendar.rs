@@ -52,10 +52,6 @@ impl Calendar {
         Some(year * 366 + of_year)
     }
 
-    pub fn has_stamps(&self) -> bool {
-        self.range.is_some()
-    }
-
     /// Makes provisional `instants` count from the earliest stamp. Returns that origin, and the last instant.
     pub fn settle<'a>(&self, instants: impl Iterator<Item = &'a mut Micros>) -> (Origin, Micros) {
         let (first, last) = self.range.unwrap_or_default();

@@ -81,8 +81,9 @@ impl Tally {
 
     /// `54 of 54 lines understood`
     pub fn headline(&self) -> String {
-        let malformed =
-            if self.malformed > 0 { format!(", {} malformed", text::thousands(self.malformed)) } else { String::new() };
-        format!("{} of {} understood{malformed}", text::thousands(self.used), text::counted(self.total(), "line"))
+        let others =
+            [(self.ignored, "ignored"), (self.malformed, "malformed")].into_iter().filter(|(count, _)| *count > 0);
+        let others: String = others.map(|(count, what)| format!(", {} {what}", text::thousands(count))).collect();
+        format!("{} of {} understood{others}", text::thousands(self.used), text::counted(self.total(), "line"))
     }
 }

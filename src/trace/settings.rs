@@ -24,6 +24,11 @@ impl Settings {
     pub fn allocation_interval(&self) -> Micros {
         self.allocation_interval.unwrap_or(DEFAULT_ALLOCATION_INTERVAL)
     }
+
+    /// Lines of the allocator that are closer than this are taken to be of one allocation run.
+    pub fn same_run(&self) -> Micros {
+        self.allocation_interval() / 2
+    }
 }
 
 /// Major, minor and patch number.

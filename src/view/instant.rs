@@ -2,8 +2,8 @@
 
 use super::UNKNOWN;
 use super::draw::Ink;
-use crate::diagnose::{self, Ranking};
-use crate::policy::{dominant_share, max_share};
+use crate::diagnose::{self, Ranking, Standing};
+use crate::policy::{Share, dominant_share, max_share};
 use crate::text::{self, counted, duration, percent};
 use crate::trace::*;
 use serde::{Deserialize, Serialize};
@@ -41,6 +41,7 @@ pub struct Bar {
     /// `F1 2, F2 1.5`
     pub holders: String,
     pub is_capacity_known: bool,
+    pub is_capacity_inferred: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -136,9 +137,7 @@ fn bars(trace: &Trace, holdings: &[&Holding], kinds: &[Kind], size: Size<'_>) ->
         let segments = [segments(false), segments(true)].concat();
 
         let at_least = if total.unsized_uses > 0 { "≥ " } else { "" };
-        let of = capacity.map_or(UNKNOWN.to_owned(), |capacity| {
-            quantity(capacity) + if size.is_inferred { " (inferred)" } else { "" }
-        });
+        let of = capacity.map_or(UNKNOWN.to_owned(), quantity);
         let offers = match total.unsized_offers {
             0 => format!("{} offered", quantity(offered)),
             count => format!("{} of unknown size", counted(count, "offer")),
@@ -156,6 +155,7 @@ fn bars(trace: &Trace, holdings: &[&Holding], kinds: &[Kind], size: Size<'_>) ->
             holders: text::listed(segments.iter().map(|segment| segment.title.clone()).collect(), MOST_HOLDERS_NAMED),
             segments,
             is_capacity_known: capacity.is_some(),
+            is_capacity_inferred: capacity.is_some() && size.is_inferred,
         }
     };
     kinds.iter().map(bar).collect()
@@ -181,7 +181,7 @@ fn ranking(trace: &Trace, at: Micros, holdings: &[&Holding]) -> (Vec<Rank>, usiz
     let mut seen = rustc_hash::FxHashSet::default();
     standings.retain(|standing| seen.insert(standing.tenant));
     let loads = trace.loads_by(holdings, |held| held.tenant);
-    let rank = |tenant: TenantId, group: Option<GroupId>| {
+    let rank = |&Standing { tenant, group, role_share, .. }: &Standing<'_>| {
         let load = loads.get(&Some(tenant)).cloned().unwrap_or_default();
         let share = trace.capacity(at).map(|total| dominant_share(trace.kinds(), &load.allocated(), total));
         let used_share = trace.capacity(at).map(|total| max_share(trace.kinds(), &load.used, total));
@@ -199,14 +199,29 @@ fn ranking(trace: &Trace, at: Micros, holdings: &[&Holding]) -> (Vec<Rank>, usiz
                 .map(|kind| trace.kinds().name(kind).to_owned())
                 .unwrap_or_default(),
             max_share: shown(used_share.map(|share| share.fraction), load.unsized_uses == 0),
-            status: status(trace, tenant, group, at, holdings),
+            status: [role(trace, group, role_share), condition(trace, tenant, group, at, holdings)]
+                .into_iter()
+                .flatten()
+                .collect::<Vec<_>>()
+                .join(" · "),
         }
     };
-    let ranks = standings.iter().take(MOST_RANKED).map(|standing| rank(standing.tenant, standing.group)).collect();
+    let ranks = standings.iter().take(MOST_RANKED).map(rank).collect();
     (ranks, standings.len().saturating_sub(MOST_RANKED))
 }
 
-fn status(trace: &Trace, id: TenantId, group: Option<GroupId>, at: Micros, holdings: &[&Holding]) -> String {
+/// What besides the cluster share decides a tenant's place.
+fn role(trace: &Trace, group: Option<GroupId>, share: Share) -> Option<String> {
+    let name = group
+        .filter(|_| trace.catalog.groups.len() > 1)
+        .map(|group| format!("role {}", text::printable(&trace.group(group).name)));
+    if trace.settings.releases.share_basis() != Some(ShareBasis::RoleAllocation) {
+        return name;
+    }
+    Some(format!("{} of {}", percent(share.fraction), name.as_deref().unwrap_or("its role")))
+}
+
+fn condition(trace: &Trace, id: TenantId, group: Option<GroupId>, at: Micros, holdings: &[&Holding]) -> Option<String> {
     let tenant = trace.tenant(id);
     let offers = holdings.iter().filter(|held| held.tenant == Some(id) && held.is_offer()).count();
     let filtered = || {
@@ -228,7 +243,5 @@ fn status(trace: &Trace, id: TenantId, group: Option<GroupId>, at: Micros, holdi
         (offers > 0).then(|| format!("holds {}", counted(offers, "offer"))),
         tenant.suppression(group, at).map(|_| "suppressed".to_owned()),
     ];
-    let role =
-        group.filter(|_| trace.catalog.groups.len() > 1).map(|group| format!("role {}", trace.group(group).name));
-    role.into_iter().chain(conditions.into_iter().flatten().next().or_else(filtered)).collect::<Vec<_>>().join(" · ")
+    conditions.into_iter().flatten().next().or_else(filtered)
 }

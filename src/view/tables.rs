@@ -132,7 +132,7 @@ impl<'a, T> Columns<'a, T> {
 
 fn tenant_columns(trace: &Trace) -> Columns<'_, Tenant> {
     Columns::of(trace, trace.catalog.tenants.rows())
-        .text("Framework", 230, |tenant| words(&tenant.label))
+        .text("Framework", 250, |tenant| words(&tenant.label))
         .text("Role", 110, |tenant| known(trace.group_names(tenant), words))
         .instant("Added", |tenant| known(tenant.added, Cell::Instant))
         .page_only()
@@ -165,7 +165,7 @@ fn task_columns(trace: &Trace) -> Columns<'_, Task> {
 
 fn offer_columns(trace: &Trace) -> Columns<'_, Offer> {
     Columns::of(trace, trace.offers.rows())
-        .text("Framework", 230, |offer| words(&trace.tenant(offer.tenant).label))
+        .text("Framework", 250, |offer| words(&trace.tenant(offer.tenant).label))
         .text("Agent", 110, |offer| known(offer.node, |id| words(&trace.node(id).label)))
         .text("Outcome", 110, |offer| words(offer.outcome.word()))
         .instant("Sent", |offer| known(offer.sent, Cell::Instant))

@@ -98,9 +98,8 @@ impl Fold {
 
     fn twin_on(&self, id: OfferId, node: NodeId) -> Option<OfferId> {
         let offer = &self.trace.offers[id];
-        let is_same_run = |twin: &OfferId| {
-            (self.trace.offers[*twin].at() - offer.at()).abs() < self.trace.settings.allocation_interval() / 2
-        };
+        let is_same_run =
+            |twin: &OfferId| (self.trace.offers[*twin].at() - offer.at()).abs() < self.trace.settings.same_run();
         let twin = self.offers.unconfirmed.get(&(offer.tenant, node)).copied().filter(is_same_run);
         twin.filter(|_| self.offers.first_moments.contains_key(&id))
     }

@@ -139,7 +139,7 @@ impl Fold {
         // The two stages of one run each give a part, and the master sends both as one offer.
         let is_first_stage = |id: &OfferId| {
             let offer = &self.trace.offers[*id];
-            offer.is_for_quota && self.now - offer.at() < self.trace.settings.allocation_interval() / 2
+            offer.is_for_quota && self.now - offer.at() < self.trace.settings.same_run()
         };
         if let Some(id) = self.unsent_on(tenant, node, size).filter(is_first_stage) {
             let mut whole = self.trace.catalog.bundle(size).clone();

@@ -1,11 +1,12 @@
 //! Dominant share over time, and each resource's use stacked against capacity.
 
 use super::axis::Ticks;
+use super::marks;
 use super::series::{Plot, Series};
 use crate::policy::dominant_share;
 use crate::text::percent;
 use crate::trace::*;
-use crate::view::draw::{Align, Area, Ink, Label, Panel};
+use crate::view::draw::{Align, Area, Ink, Label, Panel, text_width};
 use crate::view::viewport::Scale;
 
 const SHARE_HEIGHT: f32 = 104.0;
@@ -97,7 +98,7 @@ impl Charts {
         let mut top = SHARE_HEIGHT;
         for resource in &self.resources {
             let slot = Slot::new(&mut panel, trace, ticks, top, height_of(resource));
-            resource.chart(trace, slot.labelled(trace.kinds().name(resource.kind), &resource.note(trace)), focus);
+            resource.chart(slot.labelled(trace.kinds().name(resource.kind), &resource.note(trace)), focus);
             top += height_of(resource);
         }
         panel
@@ -107,12 +108,14 @@ impl Charts {
         let Slot { panel, scale, shown, area } = slot;
         let tenants = foremost(self.shares.iter().map(|(id, shares)| (id, shares.with_offers.peak_in(shown))), focus);
         let highest = tenants.iter().map(|id| self.shares[*id].with_offers.peak_in(shown)).fold(0.0, f32::max);
-        let plot =
-            Plot { area, top: [0.02, 0.05, 0.1, 0.2, 0.3, 0.5].into_iter().find(|top| highest <= *top).unwrap_or(1.0) };
+        let plot = Plot {
+            area,
+            top: [0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.6, 0.8].into_iter().find(|top| highest <= *top).unwrap_or(1.0),
+        };
         for share in [plot.top, plot.top / 2.0] {
             panel.dashes(vec![(0.0, plot.y(share)), (scale.width, plot.y(share))], 1.0, Ink::Grid);
         }
-        let (line_width, shade) = if tenants.len() > 8 { (1.25, 0.06) } else { (2.0, 0.16) };
+        let (line_width, shade) = if tenants.len() > 8 { (1.25, 0.12) } else { (2.0, 0.3) };
         for id in tenants {
             let life = trace.tenant(id).life();
             let span = Span::new(life.start.max(shown.start), Some(life.end.min(shown.end)));
@@ -123,7 +126,7 @@ impl Charts {
             let line = plot.stairs(used.outline(scale, span));
             if band != line {
                 band.extend(line.iter().rev());
-                panel.polygon(band, Ink::of(id).faded((2.0 * shade) * strength));
+                panel.polygon(band, Ink::of(id).faded(shade * strength));
             }
             panel.line(line, line_width, Ink::of(id).faded(strength));
         }
@@ -138,7 +141,13 @@ impl Charts {
             panel.caption(area, Ink::Muted, "Unknown: the log does not give the size of every agent");
         }
         for share in [plot.top, plot.top / 2.0] {
-            panel.text((scale.width - 3.0, plot.y(share) + 8.0), Align::End, Ink::Muted, percent(f64::from(share)));
+            let (text, y) = (percent(f64::from(share)), plot.y(share));
+            panel.rect(
+                Area { x: 0.0, y: y - 6.5, width: text_width(&text) + 11.0, height: 13.0 },
+                0.0,
+                Ink::Surface.faded(0.85),
+            );
+            panel.text((3.0, y), Align::Start, Ink::Muted, text);
         }
     }
 }
@@ -180,9 +189,9 @@ impl Resource {
     }
 
     /// Each column is the cluster at the instant of its highest use, so a stack is always a state that occurred.
-    fn chart(&self, trace: &Trace, Slot { panel, scale, shown, area }: Slot<'_>, focus: Option<TenantId>) {
+    fn chart(&self, Slot { panel, scale, shown, area }: Slot<'_>, focus: Option<TenantId>) {
         let plot = Plot { area, top: self.capacity.peak().max(self.with_offers.peak()) };
-        panel.polygon(plot.filled(self.with_offers.outline(scale, shown)), Ink::Neutral.faded(0.2));
+        panel.polygon(plot.filled(self.with_offers.outline(scale, shown)), marks::OFFERED);
 
         let samples = self.used.samples(scale, shown);
         let mut heights = vec![0.0; samples.len()];
@@ -202,8 +211,8 @@ impl Resource {
             panel.polygon(layer, Ink::of(id).faded(strength(id, focus)));
         }
 
-        if self.capacity.peak() > 0.0 && !trace.catalog.nodes.is_empty() {
-            panel.dashes(plot.stairs(self.capacity.outline(scale, shown)), 1.0, Ink::Muted);
+        if self.capacity.peak() > 0.0 {
+            marks::capacity(panel, plot.stairs(self.capacity.outline(scale, shown)));
         }
     }
 }

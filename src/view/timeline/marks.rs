@@ -4,6 +4,8 @@ use crate::trace::Outcome;
 use crate::view::draw::{Area, Ink, Paint, Panel, Point};
 
 pub const OFFER_SIZE: f32 = 9.0;
+/// What is out on offer, above what is used.
+pub const OFFERED: Paint = Paint { ink: Ink::Neutral, opacity: 0.25 };
 
 pub fn offer(panel: &mut Panel, (x, y): Point, outcome: Outcome, paint: Paint) {
     let disc = |size: f32| Area::around((x, y), size, size);
@@ -119,6 +121,10 @@ pub fn executor(panel: &mut Panel, area: Area, paint: Paint) {
     panel.rect(area, 2.0, paint.ink.faded(paint.opacity * 0.22));
 }
 
+pub fn capacity(panel: &mut Panel, points: Vec<Point>) {
+    panel.dashes(points, 1.0, Ink::Muted);
+}
+
 /// Each mark, small and by itself, with its name.
 pub fn legend() -> Vec<(&'static str, Panel)> {
     const HEIGHT: f32 = 14.0;
@@ -153,5 +159,7 @@ pub fn legend() -> Vec<(&'static str, Panel)> {
         of_task("staging, running", 7.0, Ending::Finished),
         of_task("killed", 0.0, Ending::Killed),
         of_task("failed", 0.0, Ending::Failed),
+        ("offered", icon(14.0, &|panel| panel.rect(Area { width: 14.0, ..bar }, 0.0, OFFERED))),
+        ("capacity", icon(15.0, &|panel| capacity(panel, vec![(0.0, 7.5), (15.0, 7.5)]))),
     ]
 }

@@ -64,7 +64,7 @@ pub struct Frame {
 pub type IsLit<'a> = &'a dyn Fn(Subject) -> bool;
 
 pub struct Timeline {
-    rows: BTreeMap<Grouping, Vec<rows::Row>>,
+    rows: BTreeMap<Grouping, rows::Rows>,
     charts: charts::Charts,
     activity: rows::Activity,
 }

@@ -2,12 +2,12 @@
 
 use super::axis::Ticks;
 use super::marks::{self, Ending, OFFER_SIZE, Stretch};
-use super::rows::{Activity, Lane, Offers, Row};
+use super::rows::{Activity, Lane, Offers, Row, Rows};
 use super::series::Plot;
 use super::{IsLit, View};
 use crate::text::{duration, thousands};
 use crate::trace::*;
-use crate::view::draw::{Area, Ink, Label, Paint, Panel};
+use crate::view::draw::{Align, Area, Ink, Label, Paint, Panel};
 use crate::view::viewport::{self, Scale};
 
 const ROW_HEIGHT: f32 = 42.0;
@@ -17,7 +17,7 @@ const BAND_HEIGHT: f32 = 16.0;
 const LANE_HEIGHT: f32 = 18.0;
 /// With more lanes than this, a collapsed row shows how many tasks ran instead of each one.
 const MOST_LANES_IN_BAND: usize = 4;
-const OVERVIEW_HEIGHT: f32 = 34.0;
+const OVERVIEW_HEIGHT: f32 = 40.0;
 /// The narrowest thing that is drawn by itself.
 const CELL: f32 = 3.0;
 const UNLIT: f32 = 0.18;
@@ -33,16 +33,26 @@ struct Painter<'a> {
     trace: &'a Trace,
     scale: Scale,
     is_lit: IsLit<'a>,
+    /// Offers are too close for their usual marks.
+    is_crowded: bool,
     panel: Panel,
 }
 
-pub fn rows(trace: &Trace, rows: &[Row], view: &View, ticks: &Ticks, is_lit: IsLit<'_>) -> Painted {
+pub fn rows(
+    trace: &Trace,
+    Rows { all: rows, offer_rhythm }: &Rows,
+    view: &View,
+    ticks: &Ticks,
+    is_lit: IsLit<'_>,
+) -> Painted {
     let is_expanded = |row: &Row| !row.lanes.is_empty() && view.expanded.contains(&row.subject);
     let height_of =
         |row: &Row| if is_expanded(row) { ROW_HEIGHT + LANE_HEIGHT * (row.lanes.len() - 1) as f32 } else { ROW_HEIGHT };
     let full_height: f32 = rows.iter().map(height_of).sum();
     let (top, bottom) = (view.rows_shown.start.clamp(0.0, full_height), view.rows_shown.end.min(full_height));
-    let mut painter = Painter { trace, scale: ticks.scale, is_lit, panel: ticks.ruled_panel((bottom - top).max(0.0)) };
+    let is_crowded = offer_rhythm.is_some_and(|gap| gap < ticks.scale.length_of(OFFER_SIZE));
+    let mut painter =
+        Painter { trace, scale: ticks.scale, is_lit, is_crowded, panel: ticks.ruled_panel((bottom - top).max(0.0)) };
 
     let (mut row_top, mut selected_top) = (0.0, None);
     for row in rows {
@@ -60,7 +70,8 @@ pub fn rows(trace: &Trace, rows: &[Row], view: &View, ticks: &Ticks, is_lit: IsL
 
 pub fn overview(trace: &Trace, activity: &Activity, width: f32) -> Panel {
     let scale = Scale { range: viewport::whole(trace.end), width };
-    let mut painter = Painter { trace, scale, is_lit: &|_| true, panel: Panel::new(width, OVERVIEW_HEIGHT) };
+    let mut painter =
+        Painter { trace, scale, is_lit: &|_| true, is_crowded: false, panel: Panel::new(width, OVERVIEW_HEIGHT) };
     painter.activity(activity, Area { x: 0.0, y: 6.0, width, height: OVERVIEW_HEIGHT - 7.0 }, Ink::Neutral.into());
     let mut panel = Panel { targets: Vec::new(), ..painter.panel };
     panel.rule(OVERVIEW_HEIGHT - 1.0);
@@ -142,6 +153,7 @@ impl Painter<'_> {
             _ => return,
         };
         self.stretches(&lives, y, Stretch::Alive, ink);
+        self.point_off_screen(caps, row_y + ROW_HEIGHT / 2.0);
         self.panel
             .targets
             .extend(lives.iter().map(|life| (self.area(*life, y - 4.0, 8.0), subject)).collect::<Vec<_>>());
@@ -166,6 +178,20 @@ impl Painter<'_> {
             _ => {}
         }
         caps.into_iter().flatten().for_each(|at| marks::cap(&mut self.panel, (self.scale.x(at), y), ink));
+    }
+
+    /// Says why a row is empty, if its whole life is off screen.
+    fn point_off_screen(&mut self, [added, removed]: [Option<Micros>; 2], y: f32) {
+        if let Some(at) = removed.filter(|at| *at < self.scale.range.start) {
+            self.panel.text((8.0, y), Align::Start, Ink::Muted, format!("← removed at {}", self.trace.when(at)));
+        } else if let Some(at) = added.filter(|at| *at > self.scale.range.end) {
+            self.panel.text(
+                (self.scale.width - 8.0, y),
+                Align::End,
+                Ink::Muted,
+                format!("added at {} →", self.trace.when(at)),
+            );
+        }
     }
 
     fn stretches(&mut self, spans: &[Span], y: f32, stretch: Stretch, ink: Ink) {
@@ -194,9 +220,8 @@ impl Painter<'_> {
             }
         }
         let instant = |at: &Micros| Span { start: *at, end: *at };
-        let roomy = self.cells(&offers.times, instant, OFFER_SIZE);
-        let is_crowded = roomy.len() as f32 * OFFER_SIZE > 0.6 * self.scale.width;
-        for cell in if is_crowded { self.cells(&offers.times, instant, CELL) } else { roomy } {
+        let is_crowded = self.is_crowded;
+        for cell in self.cells(&offers.times, instant, if is_crowded { CELL } else { OFFER_SIZE }) {
             let id = offers.ids[offers.outcomes.highest(cell.clone()).unwrap_or(cell.start)];
             let offer = &self.trace.offers[id];
             let (at, paint) = ((self.scale.x(offer.at()), y), self.paint(Subject::Offer(id), offer.tenant));

@@ -35,6 +35,12 @@ impl Grouping {
     }
 }
 
+pub struct Rows {
+    pub all: Vec<Row>,
+    /// The usual time between one sending of offers and the next in a row; `None` if they are few.
+    pub offer_rhythm: Option<Micros>,
+}
+
 pub struct Row {
     pub subject: Subject,
     pub title: String,
@@ -81,7 +87,7 @@ struct Members {
     executors: Vec<ExecutorId>,
 }
 
-pub fn build(trace: &Trace, grouping: Grouping) -> Vec<Row> {
+pub fn build(trace: &Trace, grouping: Grouping) -> Rows {
     let mut members = BTreeMap::<Subject, Members>::new();
     match grouping {
         Grouping::Tenant => {
@@ -105,7 +111,19 @@ pub fn build(trace: &Trace, grouping: Grouping) -> Vec<Row> {
         .executors
         .ids()
         .for_each(|id| members.entry(grouping.row_of(trace, Subject::Executor(id))).or_default().executors.push(id));
-    members.into_iter().map(|(subject, members)| row(trace, grouping, subject, members)).collect()
+    let all: Vec<_> = members.into_iter().map(|(subject, members)| row(trace, grouping, subject, members)).collect();
+    Rows { offer_rhythm: offer_rhythm(trace, &all), all }
+}
+
+fn offer_rhythm(trace: &Trace, rows: &[Row]) -> Option<Micros> {
+    const FEW_FOR_A_ROW: usize = 40;
+    let gaps_of = |row: &Row| {
+        let gaps = row.offers.times.windows(2).map(|pair| pair[1] - pair[0]);
+        gaps.filter(|gap| *gap > trace.settings.same_run()).collect::<Vec<_>>()
+    };
+    let mut gaps: Vec<_> = rows.iter().map(gaps_of).filter(|gaps| gaps.len() > FEW_FOR_A_ROW).flatten().collect();
+    gaps.sort_unstable();
+    gaps.get(gaps.len() / 2).copied()
 }
 
 fn row(trace: &Trace, grouping: Grouping, subject: Subject, Members { offers, tasks, executors }: Members) -> Row {

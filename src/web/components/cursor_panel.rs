@@ -31,7 +31,12 @@ pub fn CursorPanel(Props { at, controls }: &Props) -> Html {
             <div class="at-cursor-content">
                 if let Some(state) = &state {
                     <Clock clock={state.clock.clone()} elapsed={state.elapsed.clone()} {controls} />
-                    <section class="cluster" aria-label="Cluster">{for state.cluster.iter().map(cluster_bar)}</section>
+                    <section class="cluster" aria-label="Cluster">
+                        {for state.cluster.iter().map(cluster_bar)}
+                        if state.cluster.iter().any(|bar| bar.is_capacity_inferred) {
+                            <p class="aside-note">{"Capacity "}{inferred_badge()}{" from offers; it may be larger."}</p>
+                        }
+                    </section>
                     {ranking(state, controls)}
                     <div class="node-row section-head">
                         <h2>{"Agents "}<span class="count">{thousands(state.node_count)}</span></h2>
@@ -85,7 +90,8 @@ fn bar(bar: &Bar) -> Html {
     let segment = |Segment { ink, fraction, is_offered, .. }: &Segment| {
         html! { <span class={classes!(is_offered.then_some("offered"))} style={format!("{};width:{:.2}%", inked(*ink), fraction * 100.0)} /> }
     };
-    let description = format!("{}: {} used · {}\n{}", bar.name, bar.figure, bar.breakdown, bar.holders);
+    let mark = if bar.is_capacity_inferred { " (inferred)" } else { "" };
+    let description = format!("{}: {}{mark} used · {}\n{}", bar.name, bar.figure, bar.breakdown, bar.holders);
     html! {
         <span class={classes!("bar", (!bar.is_capacity_known).then_some("unbounded"))} role="img" aria-label={description.clone()} title={description}>
             {for bar.segments.iter().map(segment)}
@@ -119,10 +125,10 @@ fn ranking(state: &State, controls: &Controls) -> Html {
                 <td class="place">{place + 1}</td>
                 <th scope="row">
                     <button type="button" class="plain" onclick={controls.inspects(Subject::Tenant(rank.tenant))}>{name(&rank.label, Some(Ink::of(rank.tenant)))}</button>
-                    <span class="status" title={rank.status.clone()}>{&rank.status}</span>
                 </th>
-                <td class="number"><span class="share">{&rank.share}</span><span class="status">{&rank.resource}</span></td>
+                <td class="number"><span class="dominant">{&rank.resource}</span>{" "}<span class="share">{&rank.share}</span></td>
                 <td class="number max-share">{&rank.max_share}</td>
+                <td class="status" title={rank.status.clone()}>{&rank.status}</td>
             </tr>
         }
     };
@@ -132,7 +138,7 @@ fn ranking(state: &State, controls: &Controls) -> Html {
                 <table>
                     <thead>
                         <tr>
-                            <th colspan="2"><h2>{"Next in line "}{inferred_badge()}</h2></th>
+                            <th class="ranking-title"><h2>{"Next in line "}{inferred_badge()}</h2></th>
                             <th class="number">{"Cluster share"}<span class="status">{"used + offered"}</span></th>
                             <th class="number">{"Max Share"}<span class="status">{"UI: used only"}</span></th>
                         </tr>

@@ -34,7 +34,7 @@ pub fn Findings(Props { summary, controls }: &Props) -> Html {
             }
             {for summary.findings.iter().take(*shown).map(|found| finding(found, controls))}
             if hidden > 0 { <li class="finding plain">{link_button(counted(hidden, "more finding"), show_more)}</li> }
-            if let Some(spot) = summary.blind_spots.first() {
+            if let Some(spot) = summary.blind_spots.iter().find(|spot| spot.is_major) {
                 <li class="finding plain">
                     {icon(Icon::Info)}
                     <p>{format!("{} {} ", spot.summary, spot.remedy)}{link_button("What this log cannot show", controls.sends(|| Action::Open(Tab::Coverage)))}</p>

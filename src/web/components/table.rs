@@ -32,11 +32,8 @@ pub fn Table(Props { kind, title, search, selected, controls }: &Props) -> Html 
     });
 
     let content = |page: &Page| {
-        let tracks: Vec<_> = page
-            .columns
-            .iter()
-            .map(|column| format!("minmax({}px,{}fr)", column.width, if column.is_number { 1 } else { 2 }))
-            .collect();
+        let tracks: Vec<_> =
+            page.columns.iter().map(|column| format!("minmax({}px,{}fr)", column.width, column.width)).collect();
         let least_width: u16 = page.columns.iter().map(|column| column.width).sum();
         let row = |(place, row): (usize, &PageRow)| table_row(page, page.first + place, row, *selected, controls);
         html! {
