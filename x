@@ -29,6 +29,7 @@ lint() {
   cargo clippy --locked --target "$WASM_TARGET" --features web --lib --bin page --bin worker -- --deny warnings
   shellcheck --external-sources x scripts/tools.sh .ci/run
   tests/browser/node_modules/.bin/biome ci --error-on-warnings
+  tests/browser/node_modules/.bin/tsc --noEmit --strict --allowJs --checkJs --lib webworker,es2022 www/*.js
 }
 
 case "${1:-}" in

@@ -19,6 +19,8 @@ mod export;
 mod input;
 mod logs;
 mod policy;
+#[cfg(test)]
+mod testing;
 mod text;
 mod trace;
 mod view;

@@ -4,6 +4,8 @@ mod blind_spots;
 mod obstacles;
 mod offer;
 mod ranking;
+#[cfg(test)]
+mod tests;
 mod waited;
 
 pub use blind_spots::{BlindSpot, blind_spots};

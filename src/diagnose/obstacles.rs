@@ -80,10 +80,11 @@ fn filtered(trace: &Trace, rival: &Standing<'_>, offer: &Offer) -> Option<String
     let act = if filter.offer.outcome == Outcome::Declined { "declined" } else { "left part of" };
     let length = match filter.offer.filter {
         Some(length) => format!("refusing that for {}", duration(length)),
-        None => format!("which refuses that for {} by default (the length is not logged)", duration(DEFAULT_FILTER)),
+        None => format!("which by default refuses that for {}", duration(DEFAULT_FILTER)),
     };
+    let hedge = if is_logged || filter.offer.filter.is_some() { "" } else { "probably " };
     Some(match filter.node.and(node) {
-        Some(_) => format!("had a filter on this agent: it {act} an offer there {ago} earlier, {length}"),
+        Some(_) => format!("{hedge}had a filter on this agent: it {act} an offer there {ago} earlier, {length}"),
         None => {
             format!("probably had a filter: it {act} an offer {ago} earlier, {length}; the log does not name the agent")
         }
@@ -122,19 +123,30 @@ fn is_outside_reservation(trace: &Trace, rival: &Standing<'_>, offer: &Offer) ->
         None => (node.capacity.at(offer.at())?, node.reserved.at(offer.at())?),
     };
     let open = reserved.iter().filter(is_foreign).fold(whole.clone(), |open, (_, amounts)| open.minus(amounts));
-    // Without CPUs or memory nothing is offered.
-    let is_useless = ["cpus", "mem"].iter().all(|name| trace.kinds().find(name).is_none_or(|kind| open.get(kind) == 0));
-    is_useless.then(|| format!("is not in role {}, for which these resources are reserved", trace.group(*group).name))
+    is_too_little(trace, &open)
+        .then(|| format!("is not in role {}, for which these resources are reserved", trace.group(*group).name))
 }
 
 fn is_at_quota_limit(trace: &Trace, rival: &Standing<'_>, offer: &Offer) -> Option<String> {
     let group = trace.group(rival.group?);
     let limit = &group.quota.at(offer.at())?.limit;
     let mut holdings = trace.holdings.at(offer.at());
-    holdings.retain(|held| held.group == rival.group);
-    let is_reached = !limit.is_empty() && trace.load(&holdings).allocated().contains(limit);
-    is_reached
-        .then(|| format!("is in role {}, which had reached its quota of {}", group.name, trace.kinds().describe(limit)))
+    holdings.retain(|held| held.group == rival.group && held.span.start < offer.at());
+    let room = limit.minus(&trace.load(&holdings).allocated());
+    // An offer is cut down to the room under the limit.
+    let mut allowed = offer.size.map(|size| trace.catalog.amounts(size)).unwrap_or(limit).clone();
+    limit.iter().for_each(|(kind, _)| allowed.set(kind, allowed.get(kind).min(room.get(kind))));
+    let is_reached = !limit.is_empty() && is_too_little(trace, &allowed);
+    is_reached.then(|| {
+        format!("is in role {}, whose quota of {} left no room for it", group.name, trace.kinds().describe(limit))
+    })
+}
+
+/// An offer must have 0.01 CPUs or 32 MB.
+fn is_too_little(trace: &Trace, amounts: &Amounts) -> bool {
+    [("cpus", 0.01), ("mem", 32.0)]
+        .iter()
+        .all(|(name, least)| trace.kinds().find(name).is_none_or(|kind| amounts.get(kind) < to_milli(*least)))
 }
 
 /// Offers count in a share, so a framework that has some of unknown size may rank later than it seems to.

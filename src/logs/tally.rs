@@ -66,6 +66,14 @@ impl Tally {
         self.ignored < self.total() || !self.ignored_kinds.is_empty()
     }
 
+    /// A long run of NUL bytes can start a good log, so a source is not refused for them until all is read.
+    pub fn has_nul_bytes(&self) -> bool {
+        let examples = self.ignored_kinds.values().map(|(_, example)| example);
+        examples
+            .chain(self.malformed_examples.iter().map(|(_, example)| example))
+            .any(|example| example.text.contains('\0'))
+    }
+
     /// Source file (`None` for lines without a stamp), count and first line of each kind, commonest first.
     pub fn ignored_kinds(&self) -> Vec<(Option<&str>, u32, &Example)> {
         let writer = |name| str::from_utf8(name).ok().filter(|name| !name.is_empty());

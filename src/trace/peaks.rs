@@ -72,7 +72,7 @@ impl<T: Copy + PartialOrd> Peaks<T> {
     }
 }
 
-#[cfg(all(test, not(target_arch = "wasm32")))]
+#[cfg(test)]
 mod tests {
     use super::*;
     use proptest::prelude::*;

@@ -243,7 +243,8 @@ fn offer(facts: &mut Facts<'_>, id: OfferId) -> String {
             format!("{outcome} at {}", facts.later(at, offer.sent))
         }),
     );
-    facts.if_any("Filter", offer.filter.map(|length| if length == 0 { "none".to_owned() } else { duration(length) }));
+    let filter = offer.filter.filter(|_| offer.outcome != Outcome::Rescinded);
+    facts.if_any("Filter", filter.map(|length| if length == 0 { "none".to_owned() } else { duration(length) }));
     let Tenant { tasks, offers, .. } = trace.tenant(offer.tenant);
     facts.links(
         "Launched",

@@ -10,7 +10,7 @@ use std::rc::{Rc, Weak};
 use wasm_bindgen::JsCast;
 use web_sys::{File, MessageEvent, Worker};
 
-const WORKER_URL: &str = "worker_loader.js";
+const WORKER_URL: &str = "worker-start.js";
 /// Long enough to fetch the worker on a slow line.
 const START_TIMEOUT_MS: u32 = 60_000;
 const NOT_STARTED: &str = "The part of the page that reads logs did not start. Check the connection, and try again.";

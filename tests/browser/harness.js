@@ -10,7 +10,7 @@ import { chromium } from "playwright-core";
 const ROOT = new URL("../../", import.meta.url);
 const SUB_PATH = "/some/folder/";
 const TYPES = { ".html": "text/html", ".js": "text/javascript", ".wasm": "application/wasm", ".svg": "image/svg+xml" };
-const PATIENCE_MS = 30_000;
+const PATIENCE_MS = 15_000;
 
 export const projectFile = (path) => readFile(new URL(path, ROOT));
 export const sampleText = async (name) => gunzipSync(await projectFile(`www/samples/${name}.log.gz`)).toString();
@@ -89,7 +89,10 @@ class App {
   }
 
   click(name, role = "button") {
-    return this.page.getByRole(role, { name, exact: typeof name === "string" }).first().click();
+    return this.page
+      .getByRole(role, { name, exact: typeof name === "string" })
+      .first()
+      .click();
   }
 
   /** The text of each element that matches, with white space folded. */
@@ -122,7 +125,9 @@ class App {
 
   /** The point at `seconds` in a row: on its line of offers, or on its first lane of tasks. */
   async point(row, seconds, track = "offers") {
-    const label = await this.page.locator(".rows .label", { hasText: row }).boundingBox();
+    const label = await this.page
+      .locator(".rows .label", { has: this.page.locator(".name", { hasText: row }) })
+      .boundingBox();
     return [await this.x(seconds), label.y + (track === "offers" ? 13 : 30)];
   }
 

@@ -69,7 +69,7 @@ fn launch_target(reader: &mut Reader, text: &str) -> Read<(Option<TenantId>, Bun
     let (text, agent) = reader.cut_at_agent(text, " on ")?;
     let (framework, list) = expect_last(text, " with resources")?;
     if agent.ends_with(" executor") {
-        reader.written_by(Releases::since(1, 6));
+        reader.written_by(Releases::since(1, 5));
     }
     let (size, node) = (reader.resources(list)?, reader.agent(agent)?);
     Ok((Some(reader.framework(framework)?), size, Some(node)))

@@ -1,7 +1,7 @@
 //! An offer's life. Up to three lines announce one offer, and any of them can be missing.
 
 use super::Fold;
-use super::matching::Numbering;
+use super::matching::{Numbering, Unnamed};
 use super::tenants::SAME_STEP;
 use crate::trace::event::{Answer, Event, OfferChange, What};
 use crate::trace::*;
@@ -17,9 +17,8 @@ pub struct Notes {
     pub numbering: Numbering,
     /// The open offers on each node, with their first port where that is known.
     pub on_node: Table<NodeId, BTreeMap<OfferId, u16>>,
-    /// The latest offer that the allocator made on a node, and its line, while it is not sure which id it got.
-    pub unconfirmed: FxHashMap<(TenantId, NodeId), OfferId>,
-    pub first_moments: FxHashMap<OfferId, usize>,
+    /// Offers of the allocator while it is not sure which id each got, with the place of their first moment.
+    pub unconfirmed: BTreeMap<(TenantId, NodeId, OfferId), usize>,
     /// The line of the latest decline, and the offers that it closed.
     just_declined: (u32, Vec<OfferId>),
     /// The line of the latest accept on a node, and its offers.
@@ -32,7 +31,7 @@ pub struct Notes {
 pub struct TenantOffers {
     pub open: BTreeSet<OfferId>,
     /// Open, and without an id so far.
-    pub unnamed: BTreeSet<OfferId>,
+    pub unnamed: Unnamed,
     /// Made by the allocator, and not yet in a line that sends them.
     unsent: BTreeSet<OfferId>,
 }
@@ -44,8 +43,7 @@ impl Notes {
             on_node: trace.catalog.nodes.map(|_| BTreeMap::new()),
             by_key: FxHashMap::default(),
             numbering: Numbering::default(),
-            unconfirmed: FxHashMap::default(),
-            first_moments: FxHashMap::default(),
+            unconfirmed: BTreeMap::new(),
             just_declined: (0, Vec::new()),
             accepted: FxHashMap::default(),
             taken: FxHashMap::default(),
@@ -62,9 +60,10 @@ impl Fold {
             OfferChange::Described { tenant, node, size, key } => Some(self.describe(tenant, node, size, key)),
             OfferChange::Sent { tenant, key } => Some(self.send(tenant, Some(key))),
             OfferChange::SentUnnamed { tenant, count } => {
-                self.offers.numbering.note_batch(count);
+                let message = self.offers.numbering.next_message(count);
                 for _ in 0..count {
                     let offer = self.send(tenant, None);
+                    self.put_in_message(offer, message.clone());
                     self.mention(Subject::Offer(offer));
                 }
                 return;
@@ -101,8 +100,7 @@ impl Fold {
         });
         self.trace.catalog.tenants[tenant].offers.push(id);
         self.offers.each[tenant].open.insert(id);
-        self.offers.each[tenant].unnamed.insert(id);
-        self.offers.numbering.unnamed.insert(id);
+        self.number_new_offer(id);
         self.note_offer_to(tenant, None);
         id
     }
@@ -153,8 +151,7 @@ impl Fold {
         self.trace.offers[id].is_for_quota = is_for_quota;
         self.offers.on_node[node].insert(id, first_port);
         self.offers.each[tenant].unsent.insert(id);
-        self.offers.unconfirmed.insert((tenant, node), id);
-        self.offers.first_moments.insert(id, self.trace.moments.len());
+        self.offers.unconfirmed.insert((tenant, node, id), self.trace.moments.len());
         id
     }
 
@@ -273,9 +270,9 @@ impl Fold {
         let offer = &mut self.trace.offers[id];
         (offer.closed, offer.outcome, offer.outcome_inferred) = (Some(self.now), outcome, is_inferred);
         let notes = &mut self.offers.each[offer.tenant];
-        for set in [&mut notes.open, &mut notes.unnamed, &mut notes.unsent] {
-            set.remove(&id);
-        }
+        notes.open.remove(&id);
+        notes.unsent.remove(&id);
+        notes.unnamed.remove(&self.offers.numbering.entry(id));
         offer.node.into_iter().for_each(|node| _ = self.offers.on_node[node].remove(&id));
     }
 
@@ -297,6 +294,6 @@ impl Fold {
     /// A new leader knows none of the old one's offers, and counts its own from zero.
     pub(super) fn void_all_offers(&mut self) {
         self.trace.catalog.tenants.ids().for_each(|tenant| self.take_back_offers_of(tenant));
-        self.offers.numbering = Numbering::restarting_at(self.trace.offers.len());
+        self.offers.numbering.restart();
     }
 }

@@ -14,6 +14,8 @@ pub struct Notes {
     /// `None` if the input has no recoveries to match.
     expected: Option<Table<TenantId, VecDeque<(Micros, Cause)>>>,
     latest: Option<OfferId>,
+    /// Offers whose recovery came before the line that removes them, which names no node.
+    timed_out: VecDeque<(Micros, OfferId)>,
     /// Every filter has a line, so a recovery without one set none.
     shows_filters: bool,
 }
@@ -38,6 +40,7 @@ impl Notes {
         Self {
             expected: has_recoveries.then(|| trace.catalog.tenants.map(|_| VecDeque::new())),
             latest: None,
+            timed_out: VecDeque::new(),
             shows_filters: has_recoveries && is_verbose(),
         }
     }
@@ -66,9 +69,10 @@ impl Fold {
         let offer = match self.take_cause(tenant, node, size) {
             Some(Cause::Offer(offer)) => Some(offer),
             Some(Cause::Work { .. }) => None,
-            None => {
-                self.timed_out(tenant, node, size).inspect(|offer| self.close_offer(*offer, Outcome::Rescinded, true))
-            }
+            None => self.timed_out(tenant, node, size).inspect(|offer| {
+                self.close_offer(*offer, Outcome::Rescinded, true);
+                self.recoveries.timed_out.push_back((self.now, *offer));
+            }),
         };
         self.recoveries.latest = offer;
         let Some(id) = offer else { return self.mention(Subject::Tenant(tenant)) };
@@ -111,6 +115,14 @@ impl Fold {
             let is_same_size = |own| catalog.amounts(own) == catalog.amounts(size);
             is_held && offer.node.is_none_or(|own| own == node) && offer.size.is_none_or(is_same_size)
         })
+    }
+
+    /// The offer that has just been recovered, and whose removal is still to be logged.
+    pub(super) fn take_timed_out(&mut self) -> Option<OfferId> {
+        let is_pending =
+            |(at, id): &(Micros, OfferId)| self.now - at < SAME_STEP && self.trace.offers[*id].key.is_none();
+        self.recoveries.timed_out.retain(is_pending);
+        self.recoveries.timed_out.pop_front().map(|(_, id)| id)
     }
 
     pub(super) fn set_filter(&mut self, tenant: TenantId, node: NodeId, length: Micros) {

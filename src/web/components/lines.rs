@@ -31,7 +31,7 @@ pub fn LogTab(TabProps { scope, cursor, controls }: &TabProps) -> Html {
             if let LineScope::Numbered(numbers) = scope {
                 <p class="log-scope">
                     {format!("The evidence: {}. ", counted(numbers.len(), "line"))}
-                    {link_button("Show the whole log", controls.sends(|| Action::ShowLines(LineScope::All)))}
+                    {link_button("Show every line", controls.sends(|| Action::ShowLines(LineScope::All)))}
                 </p>
             }
             <Lines key={u8::from(is_whole)} scope={scope.clone()} {current} {controls} />

@@ -73,7 +73,7 @@ pub fn Plot(Props { panel, scale, controls, description }: &Props) -> Html {
     html! {
         <div ref={node} class={classes!("plot", hovered.map(|_| "pointing"))} {ondblclick}>
             <Canvas {panel} {on_gesture} description={description.clone()} />
-            {tooltip}
+            if let Some(tooltip) = tooltip { {tooltip} }
         </div>
     }
 }

@@ -1,0 +1,110 @@
+//! The `fairscope` command, as a user runs it.
+
+mod common;
+
+use common::{assert_has, log, sample, sample_path};
+use serde_json::json;
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+/// Exit status, standard output and standard error.
+fn run(arguments: &[&str], input: &[u8]) -> (i32, String, String) {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_fairscope"));
+    let mut child =
+        command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    child.stdin.take().unwrap().write_all(input).unwrap();
+    let output = child.wait_with_output().unwrap();
+    (
+        output.status.code().unwrap(),
+        String::from_utf8(output.stdout).unwrap(),
+        String::from_utf8(output.stderr).unwrap(),
+    )
+}
+
+#[test]
+fn the_summary_has_the_answer_the_tables_and_the_state_at_a_time() {
+    let (status, out, errors) = run(&["analyze", &sample_path("three-frameworks"), "--at", "11:39:34"], b"");
+    assert_eq!((status, errors.as_str()), (0, ""));
+    let folded = out.split_whitespace().collect::<Vec<_>>().join(" ");
+    for part in [
+        "3 frameworks · 1 agent · 3 tasks · 48 s",
+        "mesos-execute instance · 0002 waited 15 s for its first task",
+        "mesos-execute instance · 0002 * 8 1 7 0 1 0 15 s",
+        "cpus 3.5 of 4 0 offered · 0.5 free",
+    ] {
+        assert!(folded.contains(part), "{part}\n{out}");
+    }
+}
+
+#[test]
+fn json_is_read_from_standard_input() {
+    let (status, out, _) = run(&["analyze", "-", "--json", "--at", "11:39:34"], &sample("three-frameworks"));
+    assert_eq!(status, 0);
+    assert_has(
+        &serde_json::from_str(&out).unwrap(),
+        json!({
+            "schema": 1,
+            "system": "mesos",
+            "origin": {"year": 2026, "month": 12, "day": 25},
+            "nodes": [{"name": "agent", "capacity": {"cpus": 4, "mem": 14922}}],
+            "snapshots": [{"tenants": [{"dominant_share": 0.5}, {"dominant_share": 0.375}, {"dominant_share": 0, "dominant_resource": null}]}],
+        }),
+    );
+}
+
+#[test]
+fn a_folder_is_read_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("b"), log("1 h Added framework F-0001")).unwrap();
+    std::fs::write(folder.path().join("a"), log("9 h Removed framework F-0001")).unwrap();
+    let (_, out, _) = run(&["analyze", folder.path().to_str().unwrap()], b"");
+    assert!(out.starts_with("1 framework · 0 agents · 0 tasks · 8 s"), "{out}");
+}
+
+#[test]
+fn unusable_input_exits_with_1_and_a_wrong_call_with_2() {
+    for (arguments, wanted, word) in [
+        (&["analyze", "-"][..], 1, "empty"),
+        (&["analyze", "no-such.log"], 1, "no-such.log"),
+        (&["analyze", &sample_path("weights"), "--svg", "/no/such/folder/a.svg"], 1, "Cannot write"),
+        (&["analyze"], 2, "FILE"),
+        (&["analyze", "-", "--at", "noon"], 2, "HH:MM:SS"),
+    ] {
+        let (status, out, errors) = run(arguments, b"");
+        assert_eq!((status, out.as_str()), (wanted, ""), "{arguments:?}");
+        assert!(errors.contains(word), "{errors}");
+    }
+}
+
+#[test]
+fn the_svg_never_overwrites_a_log() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let (path, text) = (file.path().to_str().unwrap(), log("1 h Added framework F-0001"));
+    std::fs::write(path, &text).unwrap();
+    assert_eq!(run(&["analyze", path, "--svg", path], b"").0, 1);
+    assert_eq!(std::fs::read_to_string(path).unwrap(), text);
+}
+
+#[test]
+fn hostile_names_stay_text_in_the_terminal_the_json_and_the_svg() {
+    let (markup, escapes) = ("<img src=x onerror=a()>&", "\x1b[2J\u{9b}\u{202e}\x07");
+    let text = log(&format!("
+        0 h Added agent X-S0 ({escapes}) with cpus:4; \x07:2
+        1 m Launching task {markup}{escapes} of framework F-0001 ({markup}) with resources cpus(allocated: \x1bc):1 on agent X-S0
+        2 m Sending 1 offers to framework F-0002 ({escapes})
+        9 m Adding task {escapes}"));
+    let svg = tempfile::NamedTempFile::new().unwrap();
+    let (_, summary, _) =
+        run(&["analyze", "-", "--at", "10:00:03", "--svg", svg.path().to_str().unwrap()], text.as_bytes());
+    let (_, json, _) = run(&["analyze", "-", "--json"], text.as_bytes());
+    let svg = std::fs::read_to_string(svg.path()).unwrap();
+
+    for output in [&summary, &json, &svg] {
+        assert!(!output.contains(['\x1b', '\u{9b}', '\u{202e}', '\x07']), "{output:?}");
+    }
+    assert!(summary.contains(markup) && summary.contains(r"\u{1b}[2J"));
+    assert_has(&serde_json::from_str(&json).unwrap(), json!({"tenants": [{"name": markup}, {"name": escapes}]}));
+    let drawing = roxmltree::Document::parse(&svg).unwrap();
+    assert!(drawing.descendants().all(|node| !node.has_tag_name("img")));
+    assert!(drawing.descendants().any(|node| node.has_tag_name("text") && node.text() == Some(markup)));
+}
