@@ -9,6 +9,8 @@
 //! # Ok::<(), fairscope::Error>(())
 //! ```
 
+// Input must never be able to cause a panic.
+#![warn(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 // Each program uses a part of the core. Only the native build with `web` has them all, so it alone can tell dead code.
 #![cfg_attr(any(not(feature = "web"), target_arch = "wasm32"), allow(dead_code, unused_imports))]
 

@@ -110,6 +110,14 @@ fn files_merge_by_time_in_any_order_and_overlap_counts_once() {
 }
 
 #[test]
+fn carriage_returns_and_no_break_spaces_change_nothing() {
+    let text = log("1 h Added framework F-0001\n2 m Sending 2 offers to framework F-0001 (web)");
+    for variant in [text.replace('\n', "\r"), text.replace(' ', "\u{a0}")] {
+        assert_eq!(report(variant, &[]), report(text.clone(), &[]));
+    }
+}
+
+#[test]
 fn a_bad_line_does_not_sink_the_rest() {
     let good = |script| log(script).into_bytes();
     let text = [

@@ -1,8 +1,8 @@
 //! The timeline as an SVG file, from the same draw list as the page.
 
 use crate::text::{printable, shortened};
-use crate::trace::{Subject, Trace};
-use crate::view::draw::{Align, Ink, Label, Panel, Shape};
+use crate::trace::Trace;
+use crate::view::draw::{Align, Ink, Label, Panel, Shape, text_width};
 use crate::view::timeline::{Timeline, View, legend};
 use std::fmt::Write;
 
@@ -14,22 +14,15 @@ const LABEL_CHARACTERS: usize = 32;
 const PLOT_WIDTH: f32 = 1020.0;
 /// Rows below this are left out, with a line that says so.
 const MOST_ROWS_HEIGHT: f32 = 20_000.0;
-/// With more tasks than this, rows show how many ran instead of each one.
-const MOST_TASKS_SHOWN: usize = 60;
+/// With more lanes of tasks than this, rows stay collapsed.
+const MOST_LANES: usize = 60;
 
 pub fn timeline(trace: &Trace) -> String {
     let mut view = View::whole(trace.end, PLOT_WIDTH);
     view.rows_shown = 0.0..MOST_ROWS_HEIGHT;
-    if trace.tasks.len() <= MOST_TASKS_SHOWN {
-        view.expanded = trace
-            .catalog
-            .tenants
-            .iter()
-            .filter(|(_, tenant)| tenant.tasks.len() > 1)
-            .map(|(id, _)| Subject::Tenant(id))
-            .collect();
-    }
-    let frame = Timeline::new(trace).frame(trace, &view, &|_| true);
+    let mut timeline = Timeline::new(trace);
+    view.expanded = timeline.expanded_within(trace, MOST_LANES);
+    let frame = timeline.frame(trace, &view, &|_| true);
 
     let mut body = String::new();
     let subtitle = format!("{} · from {} {}", trace.settings.releases, trace.origin.day(0), trace.origin.clock(0, 0));
@@ -49,7 +42,7 @@ pub fn timeline(trace: &Trace) -> String {
         icon.shapes.iter().for_each(|shape| write_shape(&mut body, shape));
         write_text(&mut body, (icon.width + 4.0, icon.height / 2.0), "", Ink::Muted, name);
         body.push_str("</g>\n");
-        left += icon.width + 22.0 + 5.6 * name.len() as f32;
+        left += icon.width + 16.0 + text_width(name);
     }
 
     let (width, height) = (2.0 * MARGIN + LABEL_WIDTH + PLOT_WIDTH, top + 28.0 + MARGIN);

@@ -40,20 +40,41 @@ pub fn open<'a>(source: &'a mut Source, on_read: impl FnMut(u64) + 'a) -> Result
     if is_binary(&head) {
         return Err(Cause::Binary { source: name }.into());
     }
-    Ok(Box::new(Cursor::new(head).chain(stream)))
+    Ok(with_line_feeds(head, stream))
 }
 
 /// The text of `source` from the decoded `offset` on. Gzip has to be decoded again up to there.
 pub fn reopen(source: &mut Source, offset: u64) -> io::Result<Box<dyn Read + '_>> {
     source.bytes.rewind()?;
-    if sniff(&mut source.bytes)?.starts_with(GZIP) {
-        source.bytes.rewind()?;
-        let mut text = gunzip(&mut source.bytes);
+    let head = sniff(&mut source.bytes)?;
+    if head.starts_with(GZIP) {
+        let mut stream = gunzip(Cursor::new(head).chain(&mut source.bytes));
+        let mut text = with_line_feeds(sniff(&mut stream)?, stream);
         io::copy(&mut (&mut text).take(offset), &mut io::sink())?;
-        return Ok(Box::new(text));
+        return Ok(text);
     }
     source.bytes.seek(SeekFrom::Start(offset))?;
-    Ok(Box::new(&mut source.bytes))
+    Ok(if ends_lines_with_cr(&head) { Box::new(CrToLf(&mut source.bytes)) } else { Box::new(&mut source.bytes) })
+}
+
+fn with_line_feeds<'a>(head: Vec<u8>, rest: impl Read + 'a) -> Box<dyn Read + 'a> {
+    let (has_cr, text) = (ends_lines_with_cr(&head), Cursor::new(head).chain(rest));
+    if has_cr { Box::new(CrToLf(text)) } else { Box::new(text) }
+}
+
+/// Elsewhere a lone CR is part of a name, and ends no line.
+fn ends_lines_with_cr(head: &[u8]) -> bool {
+    head.split_last().is_some_and(|(_, start)| start.contains(&b'\r')) && !head.contains(&b'\n')
+}
+
+struct CrToLf<R>(R);
+
+impl<R: Read> Read for CrToLf<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.0.read(buffer)?;
+        buffer[..count].iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+        Ok(count)
+    }
 }
 
 fn gunzip(packed: impl Read) -> impl Read {

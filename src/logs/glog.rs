@@ -2,9 +2,9 @@
 
 use crate::trace::time::{HOUR, MINUTE, Micros, SECOND};
 
-/// From the severity letter to the end of the microseconds.
-const STAMP_BYTES: usize = 21;
-const FIRST_COLON: usize = 8;
+/// Where a stamp's first colon is, after a space and after a no-break space.
+const FIRST_COLON: [usize; 2] = [8, 9];
+const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
 /// Thread id, file and line number are never longer than this.
 const LONGEST_PLACE_BYTES: usize = 120;
 
@@ -20,27 +20,33 @@ pub struct Stamped<'a> {
 
 /// Finds the stamp anywhere in the line, so that a prefix does no harm.
 pub fn parse(line: &[u8]) -> Option<Stamped<'_>> {
-    parse_at_start(line).or_else(|| {
-        memchr::memchr_iter(b':', line).find_map(|colon| parse_at_start(&line[colon.checked_sub(FIRST_COLON)?..]))
-    })
+    let mut starts =
+        memchr::memchr_iter(b':', line).flat_map(|colon| FIRST_COLON.map(|place| colon.saturating_sub(place)));
+    parse_at_start(line).or_else(|| starts.find_map(|start| parse_at_start(&line[start..])))
 }
 
 fn parse_at_start(line: &[u8]) -> Option<Stamped<'_>> {
-    let (stamp, rest) = line.split_first_chunk::<STAMP_BYTES>()?;
-    if !matches!(stamp[0], b'I' | b'W' | b'E' | b'F') || [stamp[5], stamp[8], stamp[11], stamp[14]] != *b" ::." {
+    let (date, rest) = line.split_first_chunk::<5>()?;
+    let (clock, rest) = rest.strip_prefix(b" ").or(rest.strip_prefix(NO_BREAK_SPACE))?.split_first_chunk::<15>()?;
+    if !matches!(date[0], b'I' | b'W' | b'E' | b'F') || [clock[2], clock[5], clock[8]] != *b"::." {
         return None;
     }
-    let field =
-        |start: usize, digits: usize, most: i64| number(&stamp[start..start + digits]).filter(|value| *value <= most);
-    let time_of_day =
-        field(6, 2, 23)? * HOUR + field(9, 2, 59)? * MINUTE + field(12, 2, 60)? * SECOND + field(15, 6, SECOND)?;
+    let field = |digits: &[u8], most: i64| number(digits).filter(|value| *value <= most);
+    let (hour, minute, second) = (field(&clock[..2], 23)?, field(&clock[3..5], 59)?, field(&clock[6..8], 60)?);
+    let time_of_day = hour * HOUR + minute * MINUTE + second * SECOND + number(&clock[9..])?;
 
     let bracket = memchr::memchr(b']', &rest[..rest.len().min(LONGEST_PLACE_BYTES)])?;
     let place = &rest[..place_end(&rest[..bracket])?];
     // Whatever is not ASCII here is a no-break space, which a web page leaves for the padding.
     let writer = place.rsplit(|byte| *byte == b' ' || !byte.is_ascii()).next()?;
     let message = rest[bracket + 1..].trim_ascii_start();
-    Some(Stamped { month: field(1, 2, 12)? as u8, day: field(3, 2, 31)? as u8, time_of_day, writer, message })
+    Some(Stamped {
+        month: field(&date[1..3], 12)? as u8,
+        day: field(&date[3..], 31)? as u8,
+        time_of_day,
+        writer,
+        message,
+    })
 }
 
 fn place_end(place: &[u8]) -> Option<usize> {
@@ -53,8 +59,9 @@ fn number(digits: &[u8]) -> Option<i64> {
 
 /// Year, month and day of `Log file created at: 2016/02/29 08:44:10`.
 pub fn header_date(line: &[u8]) -> Option<(i16, u8, u8)> {
-    const LEAD: &[u8] = b"Log file created at: ";
-    let date = line[memchr::memmem::find(line, LEAD)? + LEAD.len()..].first_chunk::<10>()?;
+    const LEAD: &[u8] = b"created at:";
+    let after = &line[memchr::memmem::find(line, LEAD)? + LEAD.len()..];
+    let date = after[after.iter().position(u8::is_ascii_digit)?..].first_chunk::<10>()?;
     Some((number(&date[..4])? as i16, number(&date[5..7])? as u8, number(&date[8..])? as u8))
 }
 

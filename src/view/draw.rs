@@ -197,7 +197,8 @@ impl Panel {
     pub fn caption(&mut self, area: Area, ink: Ink, text: &str) {
         let left = area.x.max(0.0) + 5.0;
         let room = ((area.right().min(self.width) - left - 2.0) / CHARACTER_WIDTH) as usize;
-        if room >= text.len().clamp(1, 6) {
+        // A name can be cut, but not a remark with a number in it.
+        if room >= if ink == Ink::Muted { text.len() } else { text.len().clamp(1, 6) } {
             self.text((left, area.middle()), Align::Start, ink, crate::text::shortened(text, room).into_owned());
         }
     }

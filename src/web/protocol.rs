@@ -121,6 +121,8 @@ pub struct Summary {
     /// `Mesos 1.0 to 1.1 · Oct 27`
     pub setting: String,
     pub end: Micros,
+    /// The rows to start with expanded.
+    pub expanded: Vec<Subject>,
     pub row_counts: Vec<(TableKind, usize)>,
     pub findings: Vec<Finding>,
     pub warnings: Vec<String>,

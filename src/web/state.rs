@@ -71,7 +71,7 @@ impl State {
             cursor: telling.start + telling.length() / 2,
             is_playing: false,
             grouping: Grouping::Tenant,
-            expanded: Vec::new(),
+            expanded: summary.expanded.clone(),
             selected: None,
             search: String::new(),
             tab: Tab::Table(TableKind::Tenants),

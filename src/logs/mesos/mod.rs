@@ -80,7 +80,7 @@ impl Reader {
         self.has_master_lines |= !matches!(stamped.writer, b"main.cpp" | b"http.cpp");
         (self.at, self.line) = (at, line.number);
         let (events, releases) = (self.events.len(), self.settings.releases);
-        match self.read_message(&decoded(stamped.message)) {
+        match self.read_message(decoded(stamped.message).trim()) {
             Ok(()) => Verdict::Used,
             Err(unread) => {
                 self.events.truncate(events);

@@ -6,7 +6,7 @@ use crate::view::draw::{Align, Area, Ink, Panel, text_width};
 use crate::view::viewport::Scale;
 
 const HEIGHT: f32 = 22.0;
-const LEAST_GAP: f32 = 26.0;
+const LEAST_GAP: f32 = 16.0;
 
 pub struct Ticks {
     pub scale: Scale,

@@ -138,7 +138,7 @@ impl Charts {
         for area in unknown {
             panel.rect(area.grown(2.0), 0.0, Ink::Surface);
             panel.rect(area, 0.0, Ink::Neutral.faded(0.1));
-            panel.caption(area, Ink::Muted, "Unknown: the log does not give the size of every agent");
+            panel.caption(area, Ink::Muted, "cluster size unknown");
         }
         for share in [plot.top, plot.top / 2.0] {
             let (text, y) = (percent(f64::from(share)), plot.y(share));

@@ -49,7 +49,10 @@ pub fn stretch(panel: &mut Panel, (left, right): (f32, f32), y: f32, stretch: St
     let along = vec![(left, y), (right, y)];
     match stretch {
         Stretch::Alive => panel.rect(band(2.0), 0.0, ink.faded(0.55)),
-        Stretch::Holding => panel.rect(band(7.0), 3.5, ink.faded(0.35)),
+        Stretch::Holding => {
+            panel.rect(band(12.0), 0.0, Ink::Surface);
+            panel.rect(band(9.0), 4.5, ink.faded(0.4));
+        }
         Stretch::Waiting => {
             panel.rect(band(2.0), 0.0, Ink::Surface);
             panel.rect(band(12.0), 2.0, Ink::Waiting.faded(0.2));
@@ -156,7 +159,7 @@ pub fn legend() -> Vec<(&'static str, Panel)> {
         of_stretch("waiting", Stretch::Waiting),
         of_stretch("suppressed", Stretch::Suppressed),
         of_stretch("disconnected", Stretch::Away),
-        of_task("staging, running", 7.0, Ending::Finished),
+        of_task("staging", 7.0, Ending::Finished),
         of_task("killed", 0.0, Ending::Killed),
         of_task("failed", 0.0, Ending::Failed),
         ("offered", icon(14.0, &|panel| panel.rect(Area { width: 14.0, ..bar }, 0.0, OFFERED))),

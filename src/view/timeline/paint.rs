@@ -125,7 +125,7 @@ impl Painter<'_> {
         });
         self.panel.rule(y + height - 1.0);
         self.life(row.subject, y);
-        self.offers(&row.offers, y + LIFE_LINE_Y);
+        self.offers(&row.offers, y + LIFE_LINE_Y, row.lanes.is_empty());
         if is_expanded || row.lanes.len() <= MOST_LANES_IN_BAND {
             for (number, lane) in row.lanes.iter().enumerate() {
                 let (y, height) = lane_place(row, number, y, is_expanded);
@@ -204,7 +204,7 @@ impl Painter<'_> {
         }
     }
 
-    fn offers(&mut self, offers: &Offers, y: f32) {
+    fn offers(&mut self, offers: &Offers, y: f32, is_band_empty: bool) {
         for cell in self.cells(&offers.held, |(span, _)| *span, CELL) {
             let (span, id) = offers.held[cell.start];
             let (left, right) = self.ends(span);
@@ -217,6 +217,10 @@ impl Painter<'_> {
                     Ink::of(self.trace.offers[id].tenant),
                 );
                 self.panel.targets.push((self.area(span, y - 4.0, 8.0), Subject::Offer(id)));
+                if is_band_empty {
+                    let text = format!("held offers for {}", duration(span.end.min(self.trace.end) - span.start));
+                    self.panel.caption(self.area(span, y - LIFE_LINE_Y + BAND_Y, BAND_HEIGHT), Ink::Muted, &text);
+                }
             }
         }
         let instant = |at: &Micros| Span { start: *at, end: *at };

@@ -37,7 +37,7 @@ pub fn Findings(Props { summary, controls }: &Props) -> Html {
             if let Some(spot) = summary.blind_spots.iter().find(|spot| spot.is_major) {
                 <li class="finding plain">
                     {icon(Icon::Info)}
-                    <p>{format!("{} {} ", spot.summary, spot.remedy)}{link_button("What this log cannot show", controls.sends(|| Action::Open(Tab::Coverage)))}</p>
+                    <p>{format!("{} {} · ", spot.summary, spot.remedy)}{link_button("What this log cannot show", controls.sends(|| Action::Open(Tab::Coverage)))}</p>
                 </li>
             }
         </ul>

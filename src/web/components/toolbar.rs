@@ -72,7 +72,7 @@ fn Search(Props { state, controls }: &Props) -> Html {
     html! {
         <label class="search">
             {icon(Icon::Search)}
-            <input id={SEARCH_FIELD_ID} type="text" aria-label="Find" placeholder="Find a name, id or state" autocomplete="off" spellcheck="false"
+            <input id={SEARCH_FIELD_ID} type="text" aria-label="Find" placeholder="Find" title="Find a name, an id or a state" autocomplete="off" spellcheck="false"
                 value={state.search.clone()} {oninput} {onkeydown} />
             if let Some(count) = count { <span class="hits" aria-live="polite">{count}</span> } else { <kbd>{"/"}</kbd> }
         </label>

@@ -21,8 +21,10 @@ pub fn start_worker() {
     let on_message = move |event: &web_sys::Event| {
         let Some(data) = event.dyn_ref().map(MessageEvent::data) else { return };
         if let Some(files) = data.dyn_ref::<Array>() {
-            let loaded = load(files.iter().filter_map(|file| file.dyn_into().ok()).collect());
-            post(&Message::Loaded(loaded.as_ref().map(|session| session.summary().into()).map_err(String::clone)));
+            let mut loaded = load(files.iter().filter_map(|file| file.dyn_into().ok()).collect());
+            post(&Message::Loaded(
+                loaded.as_mut().map(|session| session.summary().into()).map_err(|error| error.clone()),
+            ));
             session = loaded.ok();
         } else if let Some(((number, request), session)) =
             protocol::from_js::<(u32, Request)>(&data).zip(session.as_mut())

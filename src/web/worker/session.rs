@@ -15,6 +15,8 @@ use crate::view::timeline::{Frame, Timeline};
 use crate::web::protocol::*;
 
 const MOST_IGNORED_KINDS: usize = 12;
+/// About what fits without scrolling.
+const MOST_LANES_AT_FIRST: usize = 14;
 
 pub struct Session {
     analysis: Analysis,
@@ -52,7 +54,7 @@ impl Session {
         }
     }
 
-    pub fn summary(&self) -> Summary {
+    pub fn summary(&mut self) -> Summary {
         let Analysis { trace, tally, warnings, findings, .. } = &self.analysis;
         let example =
             |caption: String, number: u32, text: &str| Example { caption, number, text: printable(text).into_owned() };
@@ -73,6 +75,7 @@ impl Session {
             headline: trace.headline(),
             setting: format!("{} · {}", trace.settings.releases, trace.origin.day(0)),
             end: trace.end,
+            expanded: self.timeline.expanded_within(trace, MOST_LANES_AT_FIRST),
             row_counts: tables.map(|kind| (kind, Sheet::new(trace, kind).len())).to_vec(),
             findings: findings.clone(),
             warnings: warnings.clone(),

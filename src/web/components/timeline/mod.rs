@@ -55,6 +55,9 @@ pub fn Timeline(Props { state, controls, on_drawn }: &Props) -> Html {
         _ = is_drawn.then(|| on_drawn.emit(()))
     });
     use_selection_in_view(&rows, frame.as_deref());
+    use_clear_of_drawer(&rows, state);
+    let has_more_below =
+        frame.as_ref().is_some_and(|frame| f64::from(frame.rows_height) > scroll.top + scroll.height + 1.0);
 
     // Until the next frame comes, everything keeps to the range that is drawn.
     let scale = Scale { range: frame.as_ref().map_or(state.range, |frame| frame.range), width };
@@ -87,7 +90,7 @@ pub fn Timeline(Props { state, controls, on_drawn }: &Props) -> Html {
                     }
                 </div>
                 if let Some(frame) = &frame {
-                    <div class="strip charts">{labels(&frame.charts, state, controls)}{plot(&frame.charts, "Shares and resources over time. The panel beside gives their values at the cursor.")}</div>
+                    <div class={classes!("strip", "charts", has_more_below.then_some("over-rows"))}>{labels(&frame.charts, state, controls)}{plot(&frame.charts, "Shares and resources over time. The panel beside gives their values at the cursor.")}</div>
                     if scale.range.contains(state.cursor) { <div class="cursor" style={format!("--x:{}px", scale.x(state.cursor))} /> }
                 }
             </div>
@@ -125,6 +128,19 @@ fn use_selection_in_view(rows: &NodeRef, frame: Option<&Frame>) {
     use_effect_with(selection.map(|(subject, _)| subject), move |_| {
         if let Some((rows, top)) = rows.cast::<Element>().zip(selection.map(|(_, top)| top as i32)) {
             rows.set_scroll_top(rows.scroll_top().max(top + ROW_ROOM - rows.client_height()).min(top));
+        }
+    });
+}
+
+/// Scrolls the page when the drawer would cover the rows, as it does on a phone.
+#[hook]
+fn use_clear_of_drawer(rows: &NodeRef, state: &State) {
+    let rows = rows.clone();
+    use_effect_with(state.is_drawer_pinned && state.selected.is_some(), move |is_inspecting| {
+        let drawer = gloo::utils::document().query_selector(".drawer").ok().flatten().filter(|_| *is_inspecting);
+        if let Some((rows, drawer)) = rows.cast::<Element>().zip(drawer) {
+            let (rows, drawer) = (rows.get_bounding_client_rect(), drawer.get_bounding_client_rect());
+            gloo::utils::window().scroll_by_with_x_and_y(0.0, (rows.bottom() - drawer.top()).min(rows.top()).max(0.0));
         }
     });
 }
