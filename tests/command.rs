@@ -28,7 +28,7 @@ fn the_summary_has_the_answer_the_tables_and_the_state_at_a_time() {
     let folded = out.split_whitespace().collect::<Vec<_>>().join(" ");
     for part in [
         "3 frameworks · 1 agent · 3 tasks · 48 s",
-        "mesos-execute instance · 0002 waited 15 s for its first task",
+        "mesos-execute instance · 0002” waited 15 s for its first task",
         "mesos-execute instance · 0002 * 8 1 7 0 1 0 15 s",
         "cpus 3.5 of 4 0 offered · 0.5 free",
     ] {

@@ -176,7 +176,7 @@ fn a_wait_is_put_down_to_resources_only_if_there_was_no_room() {
         );
         after_launch(&script, &[])["findings"].clone()
     };
-    let summary = "late waited 7 s for its first task, which took 4 cpus; only 3 was free on one. web (1) held the rest until t ended.";
+    let summary = "“late” waited 7 s for its first task, which took 4 cpus: only 3 was free on agent “one”. “web” (1 cpus) held the rest until t ended.";
     assert_has(
         &findings(4),
         json!([{"kind": "waited-for-resources", "tenant": "F-0002", "inferred": true, "lines": [5, 6, 7], "summary": summary}]),
@@ -222,5 +222,73 @@ fn the_same_ports_offered_again_show_a_rescind_that_was_filtered_out() {
             "tenants": [{"offers": {"sent": 2, "rescinded": 1}}],
             "snapshots": [{"tenants": [{"dominant_share": 1}]}],
         }),
+    );
+}
+
+#[test]
+fn a_long_silence_before_an_answer_may_have_been_a_held_offer() {
+    let report = report(grepped(&sample("hoarding")), &["11:39:57"]);
+    assert_has(&report["snapshots"][0]["tenants"][0], json!({"offered": null, "dominant_share": null}));
+}
+
+#[test]
+fn a_shared_volume_counts_once() {
+    let launch = |at: u32| {
+        format!(
+            "{at} m Launching task s{at} of framework F-0001 with resources mem:10; disk[v:data]<SHARED>:500 on agent AG"
+        )
+    };
+    let ended = "7 m Forwarding status update TASK_FINISHED (UUID: u) for task s4 of framework F-0001";
+    let report = after_launch(&[launch(4), launch(5), ended.to_owned()].join("\n"), &["10:00:06", "10:00:08"]);
+    assert_has(
+        &report["snapshots"],
+        json!([{"tenants": [{"used": {"mem": 20, "disk": 500}}]}, {"tenants": [{"used": {"mem": 10, "disk": 500}}]}]),
+    );
+}
+
+#[test]
+fn a_launch_ends_its_namesake_and_an_exit_ends_an_executor() {
+    let report = after_launch(
+        "
+        4 m Adding executor 'e' with resources cpus:0.5 of framework F-0001 on agent AG
+        6 m Launching task t of framework F-0001 with resources cpus:2 on agent AG
+        8 m Executor 'e' of framework F-0001 on agent AG: exited with status 1",
+        &["10:00:05", "10:00:07", "10:00:09"],
+    );
+    assert_has(&report["tasks"], json!([{"ended": 6, "state": null, "end_inferred": true}, {"ended": null}]));
+    assert_eq!(cpus_used(&report), [1.5, 2.5, 2.0]);
+}
+
+#[test]
+fn after_a_takeover_an_earlier_masters_ids_are_returns_and_an_absent_agent_hides_no_share() {
+    let text = log(&format!(
+        "
+        0 m Master NEW (host) started on 10.0.0.1:5050
+        0 m Recovered 2 agents from the Registry (1KB); allowing 10mins for agents to re-register
+        1 h Added agent X-S0 (one) with cpus:4
+        2 h Added framework F-0001
+        2 h Added framework NEW-0000
+        3 m Launching task t of framework F-0001 with resources cpus:1 on agent {AGENT}
+        9 m Scheduling removal of agent X-S1 (two); did not reregister within 10mins"
+    ));
+    let report = report(text, &["10:00:05"]);
+    assert_has(
+        &report,
+        json!({"nodes": [{"added": null}, {"capacity": null}], "tenants": [{"added": null}, {"added": 2}]}),
+    );
+    assert_eq!(report["snapshots"][0]["tenants"][0]["dominant_share"], 0.25);
+}
+
+#[test]
+fn a_task_of_no_known_framework_makes_older_frameworks_shares_unknown() {
+    let text = log(&format!(
+        "
+        1 m Adding task t with resources cpus:3 on agent {AGENT}
+        1 m Recovering framework F-0001 from re-registering agent {AGENT}
+        1 m Re-registered agent {AGENT} with cpus:4"
+    ));
+    assert_has(
+        &report(text, &["10:00:02"])["snapshots"],
+        json!([{"tenants": [{"used": null, "dominant_share": null}]}]),
     );
 }

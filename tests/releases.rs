@@ -121,3 +121,17 @@ fn the_year_comes_from_the_header_and_time_runs_over_the_new_year() {
         }),
     );
 }
+
+#[test]
+fn up_to_0_23_the_role_comes_straight_before_the_registration() {
+    let text = log("
+        1 m Authorizing framework principal 'p' to receive offers for role 'web'
+        1.001 m Registering framework F-0001 (shop) at scheduler-1@10.0.0.2:80");
+    assert_has(&report(text, &[])["tenants"], json!([{"name": "shop", "group": "web"}]));
+}
+
+#[test]
+fn a_few_lines_cannot_claim_millions_of_offers() {
+    let script: String = (0..3).map(|at| format!("{at} m Sending 9000000 offers to framework F-0001\n")).collect();
+    assert_has(&report(log(&(script + "9 h Added framework F-0001")), &[])["lines"], json!({"malformed": 3}));
+}

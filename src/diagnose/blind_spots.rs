@@ -18,7 +18,7 @@ pub struct BlindSpot {
 /// A summary and a remedy, if the input has this blind spot.
 type Check = fn(&Trace) -> Option<(String, &'static str)>;
 
-const MAJOR: [Check; 6] = [unsized_nodes, unsized_offers, inferred_nodes, unsent_offers, unsized_tasks, late_start];
+const MAJOR: [Check; 6] = [unsized_nodes, unsent_offers, unsized_offers, inferred_nodes, unsized_tasks, late_start];
 const MINOR: [Check; 4] = [unclear_release, unlogged_filters, unlogged_weights, unlogged_executors];
 
 /// The most consequential first.
@@ -67,7 +67,7 @@ fn unsent_offers(trace: &Trace) -> Option<(String, &'static str)> {
     let which = some_of(trace.offers.rows(), "offer", |offer| offer.sent.is_none())?;
     let remedy = "Keep the lines with \"Sending\", \"Offering\" and \"Removing\" when you filter the log.";
     Some((
-        format!("The log does not show the sending of {which}, so offers that got no answer may be missing."),
+        format!("The log does not show the sending of {which}, so who held offers, and for how long, is unknown."),
         remedy,
     ))
 }

@@ -11,7 +11,7 @@ mod waited;
 pub use blind_spots::{BlindSpot, blind_spots};
 pub use obstacles::filters;
 pub use offer::{Contender, Explanation, explain};
-pub use ranking::{Ranking, Standing, basis_note};
+pub use ranking::{Ranking, Standing, ranking_notes};
 
 use crate::trace::{Span, TenantId, Trace};
 use serde::{Deserialize, Serialize};
@@ -36,10 +36,16 @@ pub enum Severity {
     Note,
 }
 
+/// Each costs a pass over all that ran meanwhile, and nobody reads more.
+const MOST_WAITS_EXPLAINED: usize = 200;
+
 /// The longest-lasting first.
 pub fn findings(trace: &Trace) -> Vec<Finding> {
-    let mut findings: Vec<_> =
-        trace.catalog.tenants.ids().filter_map(|tenant| waited::for_resources(trace, tenant)).collect();
+    let wait = |id: TenantId| Some((trace.first_task_wait(trace.tenant(id))?, id));
+    let mut waits: Vec<_> = trace.catalog.tenants.ids().filter_map(wait).collect();
+    waits.sort_unstable();
+    let longest = waits.into_iter().rev().take(MOST_WAITS_EXPLAINED);
+    let mut findings: Vec<_> = longest.filter_map(|(_, tenant)| waited::for_resources(trace, tenant)).collect();
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.span.length()));
     findings
 }

@@ -48,17 +48,43 @@ pub fn filters(trace: &Trace, tenant: TenantId, at: Micros) -> Vec<Filter<'_>> {
     found
 }
 
-/// Each reason why `rival` would not have been given `offer`, as a clause.
-pub fn obstacles(trace: &Trace, rival: &Standing<'_>, offer: &Offer) -> Vec<String> {
+/// Why a framework did not get an offer. Both texts go on from its name.
+pub struct Reason {
+    /// A few words that also fit several frameworks.
+    pub gist: &'static str,
+    pub clause: String,
+}
+
+pub const DISCONNECTED: &str = "had disconnected";
+pub const SUPPRESSED: &str = "had suppressed offers";
+pub const FILTERED: &str = "had a filter";
+pub const NO_GPUS: &str = "could not take GPUs";
+pub const RESERVED: &str = "could not use the reservation";
+pub const AT_LIMIT: &str = "had no room under a quota";
+
+/// Each reason why `rival` would not have been given `offer`.
+pub fn obstacles(trace: &Trace, rival: &Standing<'_>, offer: &Offer) -> Vec<Reason> {
+    type Obstacle = fn(&Trace, &Standing<'_>, &Offer) -> Option<String>;
     let (tenant, at) = (trace.tenant(rival.tenant), offer.at());
     if let Some(away) = tenant.away.at(at) {
-        return vec![format!("was disconnected, since {}", trace.when(away.start))];
+        return vec![Reason {
+            gist: DISCONNECTED,
+            clause: format!("was disconnected, since {}", trace.when(away.start)),
+        }];
     }
     if let Some(suppression) = tenant.suppression(rival.group, at) {
-        return vec![format!("had suppressed offers, since {}", trace.when(suppression.start))];
+        return vec![Reason {
+            gist: SUPPRESSED,
+            clause: format!("{SUPPRESSED}, since {}", trace.when(suppression.start)),
+        }];
     }
-    let found = [filtered, lacks_gpu_capability, is_outside_reservation, is_at_quota_limit];
-    found.iter().filter_map(|obstacle| obstacle(trace, rival, offer)).collect()
+    let all: [(_, Obstacle); 4] = [
+        (FILTERED, filtered),
+        (NO_GPUS, lacks_gpu_capability),
+        (RESERVED, is_outside_reservation),
+        (AT_LIMIT, is_at_quota_limit),
+    ];
+    all.iter().filter_map(|(gist, obstacle)| Some(Reason { gist, clause: obstacle(trace, rival, offer)? })).collect()
 }
 
 fn filtered(trace: &Trace, rival: &Standing<'_>, offer: &Offer) -> Option<String> {
@@ -156,12 +182,14 @@ pub fn unsized_offers(trace: &Trace, rival: &Standing<'_>, offer: &Offer) -> Opt
     let from_now = &offers[offers.partition_point(|own| trace.offers[*own].at() < offer.at())..];
     // Without the allocator's own lines, the order within a run is not known.
     let in_this_run = from_now.iter().map(|own| &trace.offers[*own]).take_while(|own| own.at() - offer.at() < run);
-    let count = rival.load.unsized_offers as usize
+    let held = trace
+        .holdings
+        .at(offer.at())
+        .into_iter()
+        .filter(|held| held.tenant == Some(rival.tenant) && held.span.start < offer.at());
+    let count = held.filter(|held| held.is_offer() && held.size.is_none() && !trace.is_doubtful(held)).count()
         + in_this_run.filter(|own| own.size.is_none() || offer.size.is_none()).count();
     (count > 0).then(|| {
-        format!(
-            "had {} of its own in this run or before, which raised its share by an unknown amount",
-            counted(count, "offer")
-        )
+        format!("had {} of unknown size in this run or before, which counted in its share", counted(count, "offer"))
     })
 }

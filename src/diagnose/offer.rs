@@ -1,11 +1,14 @@
 //! Why an offer went to its framework, and not to one with a lower share.
 
-use super::obstacles::{obstacles, unsized_offers};
-use super::ranking::{Ranking, Standing, basis_note};
+use super::obstacles::{Reason, obstacles, unsized_offers};
+use super::ranking::{Ranking, Standing, ranking_notes};
 use crate::policy::Share;
 use crate::text::{self, percent};
 use crate::trace::*;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
+use std::cmp::Ordering;
 
 const MOST_RIVALS_SHOWN: usize = 40;
 
@@ -43,27 +46,29 @@ pub fn explain(trace: &Trace, id: OfferId) -> Option<Explanation> {
     let has_less = |rival: &Standing<'_>| {
         rival.cluster_share.zip(receiver.cluster_share).is_some_and(|(own, other)| own.fraction < other.fraction)
     };
-    let (mut contenders, mut unexplained, mut surprise) = (Vec::new(), 0, None);
+    let reasons_of = |rank: usize, rival: &Standing<'_>| match rank.cmp(&place) {
+        Ordering::Less => why_passed_over(trace, rival, receiver, offer),
+        Ordering::Equal => Vec::new(),
+        Ordering::Greater => {
+            let behind = why_behind(trace, rival, receiver).map(|clause| Reason { gist: "ranked later", clause });
+            behind.into_iter().chain(obstacles(trace, rival, offer)).collect()
+        }
+    };
+    let (mut contenders, mut gists_ahead, mut surprise) = (Vec::new(), Vec::new(), None);
     for (rank, rival) in ranking.standings.iter().enumerate() {
         if rank > place && (rival.tenant == receiver.tenant || !has_less(rival)) {
             continue;
         }
-        let label = trace.tenant(rival.tenant).label.clone();
-        let reasons = match rank.cmp(&place) {
-            std::cmp::Ordering::Less => why_passed_over(trace, rival, receiver, offer),
-            std::cmp::Ordering::Equal => vec!["got this offer".to_owned()],
-            std::cmp::Ordering::Greater => {
-                why_behind(trace, rival, receiver).into_iter().chain(obstacles(trace, rival, offer)).collect()
-            }
-        };
-        unexplained += usize::from(reasons.is_empty());
-        let verdict = if reasons.is_empty() {
-            "was passed over for a reason that the log does not show".to_owned()
-        } else {
-            reasons.join(". It also ")
-        };
-        if rank != place && has_less(rival) && surprise.is_none() {
-            let [own, other] = [rival, receiver].map(|standing| cluster_percent(standing));
+        let (label, reasons) = (trace.tenant(rival.tenant).label.clone(), reasons_of(rank, rival));
+        gists_ahead.extend((rank < place).then(|| reasons.first().map(|reason| reason.gist)));
+        let verdict =
+            match reasons.into_iter().map(|reason| reason.clause).reduce(|all, next| all + ". It also " + &next) {
+                _ if rank == place => "got this offer".to_owned(),
+                verdict => verdict.unwrap_or("was passed over for a reason that the log does not show".to_owned()),
+            };
+        // With several ahead, the count by reason says enough of them.
+        if has_less(rival) && (rank > place || place == 1) && surprise.is_none() {
+            let [own, other] = [rival, receiver].map(cluster_percent);
             surprise = Some(format!(" {label} had less of the cluster ({own} against {other}), but {verdict}."));
         }
         if contenders.len() < MOST_RIVALS_SHOWN || rank == place {
@@ -75,15 +80,16 @@ pub fn explain(trace: &Trace, id: OfferId) -> Option<Explanation> {
                 cluster_share: rival.cluster_share.map_or("unknown".to_owned(), |share| share_text(trace, share)),
                 role_share: shows_role_share.then(|| share_text(trace, rival.role_share)),
                 is_receiver: rank == place,
-                verdict: text::capitalized(&verdict),
+                verdict: text::capitalized(&text::printable(&verdict)),
             });
         }
     }
-    let answer = lead(trace, &ranking, place, unexplained) + &surprise.unwrap_or_default();
-    Some(Explanation { answer, contenders, caveats: caveats(trace, offer, &holdings, &ranking, place) })
+    let answer =
+        text::printable(&(lead(trace, &ranking, place, &gists_ahead) + &surprise.unwrap_or_default())).into_owned();
+    Some(Explanation { answer, contenders, caveats: caveats(trace, offer, &holdings, place) })
 }
 
-fn lead(trace: &Trace, ranking: &Ranking<'_>, place: usize, unexplained: usize) -> String {
+fn lead(trace: &Trace, ranking: &Ranking<'_>, place: usize, gists_ahead: &[Option<&str>]) -> String {
     let receiver = &ranking.standings[place];
     let label = &trace.tenant(receiver.tenant).label;
     let is_tied = || {
@@ -93,7 +99,7 @@ fn lead(trace: &Trace, ranking: &Ranking<'_>, place: usize, unexplained: usize) 
             .and_then(|next| receiver.parting(next))
             .is_some_and(|(_, own, other)| own.share == other.share)
     };
-    match (place, unexplained) {
+    match (place, gists_ahead.contains(&None)) {
         _ if ranking.standings.iter().all(|standing| standing.tenant == receiver.tenant) => {
             format!("{label} was the only framework.")
         }
@@ -101,15 +107,21 @@ fn lead(trace: &Trace, ranking: &Ranking<'_>, place: usize, unexplained: usize) 
             "{label} was first in line: it tied for the lowest share, and a tie goes to whoever has had fewer offers."
         ),
         (0, _) => format!("{label} was first in line."),
-        (_, 0) => format!("{label} was number {} in line, and the first that could take the offer.", place + 1),
-        _ => format!(
-            "{label} was number {} in line. For {unexplained} of those ahead, the log does not show why they were passed over.",
-            place + 1
-        ),
+        (1, false) => format!("{label} was number 2 in line, and the first that could take the offer."),
+        _ => format!("{label} was number {} in line. {}", place + 1, count_by_reason(gists_ahead)),
     }
 }
 
-fn why_passed_over(trace: &Trace, rival: &Standing<'_>, receiver: &Standing<'_>, offer: &Offer) -> Vec<String> {
+/// `Of those ahead, 8 had a filter and 2 had suppressed offers.` `None` stands for a reason that is not known.
+pub fn count_by_reason(gists: &[Option<&str>]) -> String {
+    let mut counts = IndexMap::<_, usize, FxBuildHasher>::default();
+    gists.iter().for_each(|gist| *counts.entry(*gist).or_default() += 1);
+    let unknown = counts.shift_remove(&None).map(|count| format!("for {count} the log does not show why"));
+    let known = counts.iter().map(|(gist, count)| format!("{count} {}", gist.unwrap_or_default()));
+    format!("Of those ahead, {}.", text::listed(known.chain(unknown).collect(), usize::MAX))
+}
+
+fn why_passed_over(trace: &Trace, rival: &Standing<'_>, receiver: &Standing<'_>, offer: &Offer) -> Vec<Reason> {
     let reasons = obstacles(trace, rival, offer);
     if !reasons.is_empty() {
         return reasons;
@@ -125,7 +137,12 @@ fn why_passed_over(trace: &Trace, rival: &Standing<'_>, receiver: &Standing<'_>,
         (is_tied && !trace.starts_with_master())
             .then(|| "had the same share, and a tie goes by offers from before the log begins".to_owned())
     };
-    quota().or_else(|| unsized_offers(trace, rival, offer)).or_else(tie).into_iter().collect()
+    let fallbacks = [
+        ("came after a quota", quota()),
+        ("had offers of unknown size", unsized_offers(trace, rival, offer)),
+        ("had the same share", tie()),
+    ];
+    fallbacks.into_iter().find_map(|(gist, clause)| Some(Reason { gist, clause: clause? })).into_iter().collect()
 }
 
 /// Why a rival with less of the cluster still ranks later.
@@ -138,34 +155,32 @@ fn why_behind(trace: &Trace, rival: &Standing<'_>, receiver: &Standing<'_>) -> O
             (own, other) => format!(", after weights of {} and {}", text::decimal(own, 3), text::decimal(other, 3)),
         };
         format!("is in role {}, which ranked behind {} ({shares}{weights})", own.name, other.name)
-    } else if trace.settings.releases.share_basis() == Some(ShareBasis::RoleAllocation) {
+    } else if trace.settings.releases.likeliest_basis() == ShareBasis::RoleAllocation {
         format!("ranked later, because this release measures against the role's allocation ({shares})")
     } else {
         format!("ranked later without the resources that this master leaves out of shares ({shares})")
     })
 }
 
-fn caveats(trace: &Trace, offer: &Offer, holdings: &[&Holding], ranking: &Ranking<'_>, place: usize) -> Vec<String> {
-    let mut caveats = vec![basis_note(trace)];
-    if trace.settings.releases.share_basis().is_none() {
-        let older =
-            Ranking::new(trace, offer.at(), holdings, ShareBasis::RoleAllocation).place_of(offer.tenant, offer.group);
-        caveats.push(match older.filter(|older| *older != place) {
-            Some(older) => format!("By the older rule it was number {} in line.", older + 1),
+fn caveats(trace: &Trace, offer: &Offer, holdings: &[&Holding], place: usize) -> Vec<String> {
+    let (mut caveats, releases) = (ranking_notes(trace), trace.settings.releases);
+    if releases.share_basis().is_none() {
+        let (other, age) = match releases.likeliest_basis() {
+            ShareBasis::Cluster => (ShareBasis::RoleAllocation, "older"),
+            ShareBasis::RoleAllocation => (ShareBasis::Cluster, "newer"),
+        };
+        let other_place = Ranking::new(trace, offer.at(), holdings, other).place_of(offer.tenant, offer.group);
+        caveats.push(match other_place.filter(|other_place| *other_place != place) {
+            Some(other_place) => format!("By the {age} rule it was number {} in line.", other_place + 1),
             None => "Both rules give it the same place.".to_owned(),
         });
     }
-    let has_several_roles = ranking.standings.iter().any(|standing| standing.group != ranking.standings[place].group);
-    let has_unknown_role = ranking.standings.iter().any(|standing| trace.tenant(standing.tenant).groups.is_empty());
-    let knows_weights = trace.catalog.groups.rows().iter().any(|group| group.weight.last().is_some());
     let conditional = [
         (
             trace.capacity(offer.at()).is_none(),
             "The cluster's size is unknown, so the order is estimated from what was held.",
         ),
         (trace.load(holdings).unsized_uses > 0, "Some tasks have no known size, and are left out of the shares."),
-        (has_several_roles && !knows_weights, "The log shows no weights, so each role is taken to have 1."),
-        (has_several_roles && has_unknown_role, "A framework whose role is not logged is taken to be in *."),
         (
             !trace.starts_with_master(),
             "The log starts after the master did: frameworks and tasks that it never mentions are missing.",

@@ -117,9 +117,9 @@ impl<'a> Ranking<'a> {
         Self { standings }
     }
 
-    /// By the rule of the input's release, or by today's if that cannot be told.
+    /// By the rule of the input's release, or by the likelier if that cannot be told.
     pub fn of_release(trace: &'a Trace, at: Micros, holdings: &[&Holding]) -> Self {
-        Self::new(trace, at, holdings, trace.settings.releases.share_basis().unwrap_or(ShareBasis::Cluster))
+        Self::new(trace, at, holdings, trace.settings.releases.likeliest_basis())
     }
 
     /// The place of `tenant` in the role `group`, or in its best role if that is not known.
@@ -133,8 +133,21 @@ impl<'a> Ranking<'a> {
     }
 }
 
-/// One sentence on how the input's release ranks.
-pub fn basis_note(trace: &Trace) -> String {
+/// How the input's release ranks, and what the ranking has to assume.
+pub fn ranking_notes(trace: &Trace) -> Vec<String> {
+    let groups = trace.catalog.groups.rows();
+    let has_several_roles = groups.len() > 1;
+    let has_unknown_role = trace.catalog.tenants.rows().iter().any(|tenant| tenant.groups.is_empty());
+    let assumptions = [
+        (groups.iter().all(|group| group.weight.last().is_none()), "The log shows no weights, so each is taken as 1."),
+        (has_unknown_role, "A role that is not logged is taken as *."),
+    ];
+    let made =
+        assumptions.into_iter().filter(|(is_made, _)| has_several_roles && *is_made).map(|(_, note)| note.to_owned());
+    [basis_note(trace)].into_iter().chain(made).collect()
+}
+
+fn basis_note(trace: &Trace) -> String {
     let releases = trace.settings.releases;
     if trace.settings.sorts_randomly {
         return "This master uses the random sorter, so shares do not decide the order.".to_owned();
@@ -146,7 +159,8 @@ pub fn basis_note(trace: &Trace) -> String {
         }
         None => format!(
             "The release cannot be told exactly ({releases}). Up to 1.7.0 a framework is measured against its role's \
-             allocation, and since then against the cluster, which is assumed here."
+             allocation, and since then against the cluster. The {} rule is assumed.",
+            if releases.likeliest_basis() == ShareBasis::Cluster { "newer" } else { "older" }
         ),
     }
 }

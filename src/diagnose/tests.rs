@@ -37,7 +37,7 @@ const UNEXPLAINED: &str = "the log does not show why";
 
 #[test]
 fn with_no_reason_in_the_log_none_is_made_up() {
-    assert!(answer("").starts_with("big was number 2 in line. For 1 of those ahead, the log does not show why"));
+    assert!(answer("").starts_with("big was number 2 in line. Of those ahead, for 1 the log does not show why"));
 }
 
 #[test]
@@ -117,6 +117,7 @@ fn where_the_release_cannot_be_told_both_rules_are_given() {
 fn starvation_shows_as_idle_frameworks_that_are_always_ahead() {
     let trace = sample("starved-by-decliners");
     let explanation = last_offer(&trace);
+    assert!(explanation.answer.contains("was first in line: it tied for the lowest share"), "{}", explanation.answer);
     assert!(
         explanation
             .contenders

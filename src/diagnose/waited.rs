@@ -38,10 +38,14 @@ pub fn for_resources(trace: &Trace, id: TenantId) -> Option<Finding> {
     let kinds = trace.kinds();
     let holders = holders.into_iter().filter(|(amount, _)| *amount > 0);
     let holders = holders.map(|(amount, tenant)| {
-        format!("{} ({})", tenant.map_or("others", |tenant| &trace.tenant(tenant).label), kinds.quantity(kind, amount))
+        format!(
+            "“{}” ({})",
+            tenant.map_or("others", |tenant| &trace.tenant(tenant).label),
+            kinds.describe_one(kind, amount)
+        )
     });
     let summary = format!(
-        "{} waited {} for its first task, which took {}; {} was free on {}. {} held the rest until {} ended.",
+        "“{}” waited {} for its first task, which took {}: {} was free on agent “{}”. {} held the rest until {} ended.",
         tenant.label,
         text::duration(wait.length()),
         kinds.describe_one(kind, needed),

@@ -96,7 +96,7 @@ struct Snapshot<'a> {
 #[derive(Serialize)]
 struct SnapshotEntry<'a> {
     id: &'a str,
-    used: Resources<'a>,
+    used: Option<Resources<'a>>,
     offered: Option<Resources<'a>>,
     dominant_share: Option<f64>,
     dominant_resource: Option<&'a str>,
@@ -199,14 +199,14 @@ fn finding_entry<'a>(trace: &'a Trace, finding: &'a diagnose::Finding) -> Findin
 }
 
 fn snapshot(trace: &Trace, at: Micros) -> Snapshot<'_> {
-    let mut loads = trace.loads_by(&trace.holdings.at(at), |holding| holding.tenant);
+    let loads = trace.loads_by(&trace.holdings.at(at), |holding| holding.tenant);
     let entry = |(id, tenant): (TenantId, &'_ Tenant)| {
-        let load = loads.remove(&Some(id)).unwrap_or_default();
+        let load = trace.load_of(id, &loads);
         let capacity = trace.capacity(at).filter(|_| load.is_fully_known());
         let share = capacity.map(|capacity| dominant_share(trace.kinds(), &load.allocated(), capacity));
         tenant.life().contains(at).then(|| SnapshotEntry {
             id: &trace.tenant(id).id,
-            used: Resources::of(trace, &load.used),
+            used: (load.unsized_uses == 0 || !load.used.is_empty()).then(|| Resources::of(trace, &load.used)),
             offered: (load.unsized_offers == 0).then(|| Resources::of(trace, &load.offered)),
             dominant_share: share.map(|share| share.fraction),
             dominant_resource: share.and_then(|share| share.kind).map(|kind| trace.kinds().name(kind)),

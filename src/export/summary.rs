@@ -118,6 +118,7 @@ fn snapshot(trace: &Trace, at: Micros) -> Vec<String> {
         .iter()
         .map(|rank| vec![rank.label.clone(), rank.share.clone(), rank.max_share.clone(), rank.status.clone()]);
     let mut lines = aligned(bars.collect(), |column| column == 1);
+    lines.extend(state.held_back.iter().cloned());
     lines.extend(aligned([heading].into_iter().chain(ranks).collect(), |column| matches!(column, 1 | 2)));
     lines
 }

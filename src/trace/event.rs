@@ -53,6 +53,8 @@ pub enum TenantChange {
     Added,
     /// It is older than this master, which hears of it from an agent.
     Recovered,
+    /// Its id is an earlier master's.
+    Older,
     Resubscribed,
     Activated,
     Deactivated,

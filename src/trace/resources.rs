@@ -1,6 +1,6 @@
 //! Amounts of scalar resources, in fixed point as Mesos keeps them. Ports and sets have no part in shares.
 
-use super::ids::GroupId;
+use super::ids::{GroupId, NameId};
 use crate::text;
 use smallvec::SmallVec;
 use std::ops::{AddAssign, SubAssign};
@@ -173,6 +173,8 @@ pub struct Bundle {
     pub amounts: Amounts,
     /// The part of `amounts` that is reserved.
     pub reserved: Reservations,
+    /// The part of `amounts` that is volumes which others can use at the same time.
+    pub shared: Vec<(NameId, Amounts)>,
     /// The group that they are allocated to, where the line says.
     pub group: Option<GroupId>,
 }

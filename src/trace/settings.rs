@@ -83,6 +83,12 @@ impl Releases {
         self.oldest == self.newest
     }
 
+    /// The rule of most releases that fit. All of 1.7 but its first release has the newer.
+    pub fn likeliest_basis(self) -> ShareBasis {
+        let is_mostly_older = self.oldest < (1, 7, 0) && self.newest < (1, 8, 0);
+        self.share_basis().unwrap_or(if is_mostly_older { ShareBasis::RoleAllocation } else { ShareBasis::Cluster })
+    }
+
     /// `None` if the releases that fit do not agree.
     pub fn share_basis(self) -> Option<ShareBasis> {
         const LAST_WITH_ROLE_BASIS: Version = (1, 7, 0);

@@ -60,14 +60,13 @@ impl Holdings {
 pub struct Load {
     pub used: Amounts,
     pub offered: Amounts,
-    pub tasks: u32,
+
     pub unsized_uses: u32,
     pub unsized_offers: u32,
 }
 
 impl Load {
     pub fn add(&mut self, trace: &Trace, holding: &Holding) {
-        self.tasks += u32::from(matches!(holding.holder, Subject::Task(_)));
         match (holding.size.map(|size| trace.catalog.amounts(size)), holding.is_offer()) {
             (Some(amounts), false) => self.used += amounts,
             (Some(amounts), true) => self.offered += amounts,
@@ -92,6 +91,18 @@ impl Trace {
         let mut loads = BTreeMap::<K, Load>::new();
         holdings.iter().for_each(|holding| loads.entry(key(holding)).or_default().add(self, holding));
         loads
+    }
+
+    /// One tenant's part of `loads`. Work that names no tenant may be its own, if it is older than the input.
+    pub fn load_of(&self, tenant: TenantId, loads: &BTreeMap<Option<TenantId>, Load>) -> Load {
+        let mut load = loads.get(&Some(tenant)).cloned().unwrap_or_default();
+        load.unsized_uses += u32::from(self.tenant(tenant).added.is_none() && loads.contains_key(&None));
+        load
+    }
+
+    /// Whether `holding` is an offer that was only perhaps out by then.
+    pub fn is_doubtful(&self, holding: &Holding) -> bool {
+        matches!(holding.holder, Subject::Offer(id) if self.offers[id].sent.is_none())
     }
 
     pub fn load(&self, holdings: &[&Holding]) -> Load {

@@ -147,6 +147,8 @@ pub fn details(trace: &Trace, subject: Subject) -> Details {
 fn tenant(facts: &mut Facts<'_>, id: TenantId) -> String {
     let (trace, tenant) = (facts.trace, facts.trace.tenant(id));
     let OfferCounts { sent, accepted, declined, rescinded } = trace.offer_counts(tenant);
+    let open = sent - accepted - declined - rescinded;
+    let open = if open > 0 { format!(", {} unanswered", thousands(open)) } else { String::new() };
     let [accepted, declined, rescinded] = [accepted, declined, rescinded].map(thousands);
     facts.add("Id", &tenant.id);
     facts.known("Name", tenant.name.clone());
@@ -154,8 +156,10 @@ fn tenant(facts: &mut Facts<'_>, id: TenantId) -> String {
     facts.if_any("Role", tenant.groups.is_empty().then_some(NOT_LOGGED));
     facts.known("Added", tenant.added.map(|at| trace.when(at)));
     facts.if_any("Removed", tenant.removed.map(|at| facts.later(at, tenant.added)));
-    facts
-        .add("Offers", format!("{}: {accepted} accepted, {declined} declined, {rescinded} rescinded", thousands(sent)));
+    facts.add(
+        "Offers",
+        format!("{}: {accepted} accepted, {declined} declined, {rescinded} rescinded{open}", thousands(sent)),
+    );
     facts.add("Tasks", task_counts(trace, &tenant.tasks));
     facts.if_any("First task", trace.first_launch(tenant).map(|(_, at)| facts.later(at, tenant.added)));
     facts.periods(

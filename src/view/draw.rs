@@ -136,6 +136,8 @@ pub enum Shape {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Label {
     pub top: f32,
+    /// Of a row, all through which its name stays in sight.
+    pub height: f32,
     pub title: String,
     pub note: String,
     pub ink: Option<Ink>,

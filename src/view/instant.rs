@@ -3,7 +3,7 @@
 use super::UNKNOWN;
 use super::draw::Ink;
 use crate::diagnose::{self, Ranking, Standing};
-use crate::policy::{Share, dominant_share, max_share};
+use crate::policy::{dominant_share, max_share};
 use crate::text::{self, counted, duration, percent};
 use crate::trace::*;
 use serde::{Deserialize, Serialize};
@@ -14,12 +14,15 @@ const MOST_RANKED: usize = 60;
 const MOST_HOLDERS: usize = 30;
 const MOST_HOLDERS_NAMED: usize = 8;
 const MOST_KINDS_FOR_NODES: usize = 4;
+const MOST_HELD_BACK: usize = 4;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct State {
     pub clock: String,
     pub elapsed: String,
     pub cluster: Vec<Bar>,
+    /// Why some of what is free is not for everyone.
+    pub held_back: Vec<String>,
     pub ranking: Vec<Rank>,
     pub unranked: usize,
     pub ranking_note: String,
@@ -92,14 +95,39 @@ pub fn state_at(trace: &Trace, at: Micros, nodes: Range<usize>) -> State {
         clock: trace.when(at),
         elapsed: duration(at),
         cluster: bars(trace, &holdings, &kinds, size),
+        held_back: held_back(trace, at, &holdings),
         unranked: ranking.1,
         ranking: ranking.0,
-        ranking_note: diagnose::basis_note(trace),
+        ranking_note: diagnose::ranking_notes(trace).join(" "),
         node_kinds: node_kinds.iter().map(|kind| trace.kinds().name(*kind).to_owned()).collect(),
         node_count: present.len(),
         first_node: nodes.start,
         nodes: present.iter().skip(nodes.start).take(nodes.len()).map(node_bars).collect(),
     }
+}
+
+fn held_back(trace: &Trace, at: Micros, holdings: &[&Holding]) -> Vec<String> {
+    let loads = trace.loads_by(holdings, |held| held.group);
+    let mut idle = Reservations::new();
+    let present = trace.catalog.nodes.rows().iter().filter(|node| node.is_present(at));
+    present
+        .flat_map(|node| node.reserved.at(at))
+        .flatten()
+        .for_each(|(group, amounts)| *idle.entry(*group).or_default() += amounts);
+    let taken = holdings.iter().flat_map(|held| held.size).flat_map(|size| &trace.catalog.bundle(size).reserved);
+    taken.for_each(|(group, amounts)| *idle.entry(*group).or_default() -= amounts);
+
+    let notes = |(id, group): (GroupId, &Group)| {
+        let reserved = idle.get(&id).cloned().unwrap_or_default();
+        let consumed = loads.get(&Some(id)).map(Load::allocated).unwrap_or_default().plus(&reserved);
+        let unmet = group.quota.at(at).map(|quota| quota.guarantee.minus(&consumed)).unwrap_or_default();
+        let name = text::printable(&group.name).into_owned();
+        let parts = [(unmet, "Kept for the quota of"), (reserved, "Idle, and reserved for")].into_iter();
+        parts
+            .filter(|(amounts, _)| !amounts.is_empty())
+            .map(move |(amounts, why)| format!("{why} {name}: {}.", text::printable(&trace.kinds().describe(&amounts))))
+    };
+    trace.catalog.groups.iter().flat_map(notes).take(MOST_HELD_BACK).collect()
 }
 
 struct Size<'a> {
@@ -140,12 +168,12 @@ fn bars(trace: &Trace, holdings: &[&Holding], kinds: &[Kind], size: Size<'_>) ->
         let of = capacity.map_or(UNKNOWN.to_owned(), quantity);
         let offers = match total.unsized_offers {
             0 => format!("{} offered", quantity(offered)),
-            count => format!("{} of unknown size", counted(count, "offer")),
+            _ => format!("offered {UNKNOWN}"),
         };
         let free = match capacity.map(|capacity| quantity(capacity.saturating_sub(used).saturating_sub(offered).max(0)))
         {
             Some(free) if total.is_fully_known() && !size.has_stray_offers => format!("{free} free"),
-            Some(free) => format!("at most {free} free"),
+            Some(free) => format!("≤ {free} free"),
             None => format!("free {UNKNOWN}"),
         };
         Bar {
@@ -181,8 +209,9 @@ fn ranking(trace: &Trace, at: Micros, holdings: &[&Holding]) -> (Vec<Rank>, usiz
     let mut seen = rustc_hash::FxHashSet::default();
     standings.retain(|standing| seen.insert(standing.tenant));
     let loads = trace.loads_by(holdings, |held| held.tenant);
-    let rank = |&Standing { tenant, group, role_share, .. }: &Standing<'_>| {
-        let load = loads.get(&Some(tenant)).cloned().unwrap_or_default();
+    let rank = |standing: &Standing<'_>| {
+        let Standing { tenant, group, .. } = *standing;
+        let load = trace.load_of(tenant, &loads);
         let share = trace.capacity(at).map(|total| dominant_share(trace.kinds(), &load.allocated(), total));
         let used_share = trace.capacity(at).map(|total| max_share(trace.kinds(), &load.used, total));
         let shown = |fraction: Option<f64>, is_whole: bool| {
@@ -199,7 +228,7 @@ fn ranking(trace: &Trace, at: Micros, holdings: &[&Holding]) -> (Vec<Rank>, usiz
                 .map(|kind| trace.kinds().name(kind).to_owned())
                 .unwrap_or_default(),
             max_share: shown(used_share.map(|share| share.fraction), load.unsized_uses == 0),
-            status: [role(trace, group, role_share), condition(trace, tenant, group, at, holdings)]
+            status: [role(trace, standing), condition(trace, tenant, group, at, holdings)]
                 .into_iter()
                 .flatten()
                 .collect::<Vec<_>>()
@@ -211,19 +240,18 @@ fn ranking(trace: &Trace, at: Micros, holdings: &[&Holding]) -> (Vec<Rank>, usiz
 }
 
 /// What besides the cluster share decides a tenant's place.
-fn role(trace: &Trace, group: Option<GroupId>, share: Share) -> Option<String> {
-    let name = group
-        .filter(|_| trace.catalog.groups.len() > 1)
-        .map(|group| format!("role {}", text::printable(&trace.group(group).name)));
-    if trace.settings.releases.share_basis() != Some(ShareBasis::RoleAllocation) {
-        return name;
-    }
-    Some(format!("{} of {}", percent(share.fraction), name.as_deref().unwrap_or("its role")))
+fn role(trace: &Trace, standing: &Standing<'_>) -> Option<String> {
+    let top = standing.path.first().filter(|_| standing.group.is_some() && trace.catalog.groups.len() > 1);
+    let of_cluster = top.map(|top| format!("role {} at {}", text::printable(top.name), percent(top.share)));
+    let is_by_role = trace.settings.releases.likeliest_basis() == ShareBasis::RoleAllocation;
+    let of_role = is_by_role.then(|| format!("{} of its role", percent(standing.role_share.fraction)));
+    of_cluster.into_iter().chain(of_role).reduce(|first, second| format!("{first} · {second}"))
 }
 
 fn condition(trace: &Trace, id: TenantId, group: Option<GroupId>, at: Micros, holdings: &[&Holding]) -> Option<String> {
     let tenant = trace.tenant(id);
-    let offers = holdings.iter().filter(|held| held.tenant == Some(id) && held.is_offer()).count();
+    let own_offers = holdings.iter().filter(|held| held.tenant == Some(id) && held.is_offer());
+    let (doubtful, offers): (Vec<&&Holding>, Vec<_>) = own_offers.partition(|held| trace.is_doubtful(held));
     let filtered = || {
         let filters = diagnose::filters(trace, id, at);
         let last = filters.iter().max_by_key(|filter| filter.span.end)?;
@@ -240,7 +268,8 @@ fn condition(trace: &Trace, id: TenantId, group: Option<GroupId>, at: Micros, ho
     };
     let conditions = [
         tenant.away.at(at).map(|_| "disconnected".to_owned()),
-        (offers > 0).then(|| format!("holds {}", counted(offers, "offer"))),
+        (!offers.is_empty()).then(|| format!("holds {}", counted(offers.len(), "offer"))),
+        (!doubtful.is_empty()).then(|| "may hold an offer".to_owned()),
         tenant.suppression(group, at).map(|_| "suppressed".to_owned()),
     ];
     conditions.into_iter().flatten().next().or_else(filtered)

@@ -142,6 +142,10 @@ fn tenant_columns(trace: &Trace) -> Columns<'_, Tenant> {
         .number("Accepted", |tenant| Cell::Count(trace.offer_counts(tenant).accepted))
         .number("Declined", |tenant| Cell::Count(trace.offer_counts(tenant).declined))
         .number("Rescinded", |tenant| Cell::Count(trace.offer_counts(tenant).rescinded))
+        .number("Unanswered", |tenant| {
+            Cell::Count(tenant.offers.iter().filter(|id| trace.offers[**id].closed.is_none()).count())
+        })
+        .page_only()
         .number("Tasks", |tenant| Cell::Count(tenant.tasks.len()))
         .number("Failed", |tenant| Cell::Count(trace.failed_tasks(&tenant.tasks)))
         .number("First wait", |tenant| {

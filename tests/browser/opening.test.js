@@ -17,7 +17,7 @@ pageTest("a log pasted anywhere is read, and no request carries it", async (app,
   await app.paste(THREE);
   await app.state("ready");
   await app.shows(STATUS, THREE_STATUS);
-  await app.shows(".finding.note", /0002 waited 15 s for its first task, which took 1\.8 cpus; only 0\.5 was free/);
+  await app.shows(".finding.note", /0002” waited 15 s for its first task, which took 1\.8 cpus: only 0\.5 was free/);
   assert.ok(
     requests.every((request) => request.method() === "GET" && /\/worker[\w-]*\.(js|wasm)$/.test(request.url())),
   );
@@ -29,6 +29,17 @@ pageTest("a log pasted anywhere is read, and no request carries it", async (app,
 pageTest("text put in the box is read with no click", async (app, page) => {
   await page.locator("textarea").fill(line(0, "hierarchical", "Added framework M-0001"));
   await app.shows(STATUS, "1 framework · 0 agents · 0 tasks · 0 s");
+});
+
+pageTest("typing waits for its button, and a second log pasted in the box replaces the first", async (app, page) => {
+  await page.locator("textarea").pressSequentially(line(0, "hierarchical", "Added framework F-0001"));
+  await app.state("empty");
+  await app.click("Read this text");
+  await app.shows(STATUS, /^1 framework/);
+  await app.click("Open");
+  await page.locator("textarea").click();
+  await app.paste(THREE);
+  await app.shows(STATUS, THREE_STATUS);
 });
 
 pageTest("several files, plain and gzip, merge in any order", async (app) => {

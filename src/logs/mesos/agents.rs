@@ -55,6 +55,7 @@ fn emit(reader: &mut Reader, agent: &str, change: Change) -> Read {
 /// `agent AG with RES`, and in the allocator's line what is allocated there, in brackets
 fn joined(reader: &mut Reader, rest: &str, change: fn(Option<BundleId>) -> Change) -> Read {
     let agent = after_noun(reader, rest)?;
+    let change = if reader.is_of_earlier_master(agent) { Change::Returned } else { change };
     let Some((_, mut list)) = cut(agent, " with ") else { return emit(reader, agent, change(None)) };
     let brackets = [
         (" (and ", Releases::up_to(0, 22)),

@@ -12,7 +12,10 @@ pub const RULES: &[Rule] = &[
         change(reader, before(rest, " with checkpointing "), Change::Registering)
     }),
     ("Adding framework ", |reader, rest| with_suppressed_roles(reader, rest, Change::Registering)),
-    ("Added framework ", |reader, rest| change(reader, rest, Change::Added)),
+    ("Added framework ", |reader, rest| {
+        note_if_older(reader, rest)?;
+        change(reader, rest, Change::Added)
+    }),
     ("Recovering framework ", |reader, rest| change(reader, scan::first_word(rest).0, Change::Recovered)),
     ("Re-registering framework ", |reader, rest| {
         change(reader, before(rest, " with checkpointing "), Change::Resubscribed)
@@ -55,6 +58,10 @@ fn change(reader: &mut Reader, framework: &str, change: Change) -> Read {
     Ok(())
 }
 
+fn note_if_older(reader: &mut Reader, framework: &str) -> Read {
+    if reader.is_of_earlier_master(framework) { change(reader, framework, Change::Older) } else { Ok(()) }
+}
+
 /// `name with checkpointing enabled and capabilities [ GPU_RESOURCES ]`
 fn subscribing(reader: &mut Reader, rest: &str) -> Read {
     let (name, options) = expect_last(rest, " with checkpointing ")?;
@@ -76,6 +83,7 @@ fn authorizing(reader: &mut Reader, rest: &str) -> Read {
 fn with_suppressed_roles(reader: &mut Reader, rest: &str, change: Change) -> Read {
     let (framework, roles) = cut_last(rest, " with roles ").unwrap_or((rest, "{}"));
     let tenant = reader.framework(framework)?;
+    note_if_older(reader, framework)?;
     reader.emit(What::Tenant(tenant, change));
     if framework != rest {
         reader.written_by(Releases::since(1, 5));

@@ -10,11 +10,13 @@ pub const RULES: &[Rule] = &[
     ("Version: ", version),
     ("Flags at startup: ", flags),
     ("Master ", |reader, rest| {
-        let (_, address) = cut(rest, "started on ").ok_or(Unread::Other)?;
+        let (id, address) = cut(rest, "started on ").ok_or(Unread::Other)?;
+        reader.master_id = id.split_whitespace().next().map(str::to_owned);
         reader.notice(NoticeKind::MasterStarted, None, &format!("Master started on {address}"))
     }),
     ("Elected as the leading master", |reader, _| reader.notice(NoticeKind::Elected, None, "Elected as the leader")),
     ("The newly elected leader is ", |reader, rest| {
+        reader.master_id = cut(rest, " with id ").map(|(_, id)| scan::first_word(id).0.to_owned());
         reader.notice(NoticeKind::Leadership, None, &format!("The leader is {}", scan::first_word(rest).0))
     }),
     ("No master was elected", |reader, _| reader.notice(NoticeKind::Leadership, None, "No master was elected")),

@@ -39,6 +39,11 @@ pub struct Reader {
     resources: resources::Cache,
     events: Vec<Event>,
     has_master_lines: bool,
+    unnamed_offers: u64,
+    /// This master's id, which starts the ids that it makes.
+    master_id: Option<String>,
+    /// It took over agents from an earlier master.
+    has_taken_over: bool,
     at: Micros,
     line: u32,
 }
@@ -59,6 +64,9 @@ impl Default for Reader {
             resources: resources::Cache::default(),
             events: Vec::new(),
             has_master_lines: false,
+            unnamed_offers: 0,
+            master_id: None,
+            has_taken_over: false,
             at: 0,
             line: 0,
         }

@@ -6,8 +6,10 @@ use super::{Read, Reader, Rule, Unread};
 use crate::trace::event::{Answer, NodeChange, OfferChange as Change, TenantChange, What};
 use crate::trace::{Bundle, BundleId, NodeId, NoticeKind, OfferKey, Releases, TenantId};
 
-/// One message has an offer for each agent and role. The largest clusters had about 30,000 agents.
-const MOST_OFFERS_AT_ONCE: u32 = 100_000;
+/// Each offer takes memory, and a short line can claim any number. A message has one for each agent and role,
+/// the largest clusters had about 30,000 agents, and in a real log the answers take lines of their own.
+const MOST_UNNAMED_AT_FIRST: u64 = 500_000;
+const MOST_UNNAMED_FOR_A_LINE: u64 = 50;
 
 pub const RULES: &[Rule] = &[
     ("Allocating ", |reader, rest| allocated(reader, rest, Releases::since(0, 22).and(Releases::up_to(1, 9)))),
@@ -79,10 +81,12 @@ fn allocated(reader: &mut Reader, rest: &str, releases: Releases) -> Read {
 fn sent_unnamed(reader: &mut Reader, rest: &str) -> Read {
     let (count, rest) = scan::first_word(rest);
     let framework = rest.strip_prefix(" offers to framework ").ok_or(Unread::Other)?;
-    let count = count.parse().ok().filter(|count| *count <= MOST_OFFERS_AT_ONCE);
-    let count = count.ok_or(Unread::Malformed("the number of offers cannot be read"))?;
+    let most = MOST_UNNAMED_AT_FIRST + MOST_UNNAMED_FOR_A_LINE * u64::from(reader.line);
+    let count = count.parse().ok().filter(|count| u64::from(*count) + reader.unnamed_offers <= most);
+    let count = count.ok_or(Unread::Malformed("the number of offers is not a likely one"))?;
     let tenant = reader.framework(framework)?;
     reader.written_by(Releases::up_to(1, 6));
+    reader.unnamed_offers += u64::from(count);
     reader.emit_offer(Change::SentUnnamed { tenant, count });
     Ok(())
 }
@@ -173,7 +177,9 @@ fn invalid(reader: &mut Reader, rest: &str) -> Read {
 /// `RES (total: RES, allocated: RES) on agent AID from framework FID`; `(total allocatable: RES)` up to 0.22
 fn recovered(reader: &mut Reader, rest: &str) -> Read {
     if scan::first_word(rest).0.bytes().all(|byte| byte.is_ascii_digit()) && rest.contains(" from the ") {
-        return Err(Unread::Other); // `3 agents from the registry`
+        // `3 agents from the registry`
+        reader.has_taken_over = !rest.starts_with("0 ");
+        return Ok(());
     }
     let (placed, framework) = expect_last(rest, " from framework ")?;
     let (lists, agent) = reader.cut_at_agent(placed, " on ")?;
@@ -218,6 +224,9 @@ fn applied(reader: &mut Reader, rest: &str) -> Read {
     let (asked, agent) = reader.cut_at_agent(rest, " to ")?;
     let (list, framework) = expect(expect(asked, " ")?.1, " from framework ")?;
     let (node, tenant) = (reader.agent(agent)?, reader.framework(framework)?);
+    if operation.ends_with("RESERVE") {
+        reader.written_by(Releases::since(0, 23));
+    }
     let change = match operation {
         "RESERVE" => NodeChange::Reserved(reader.resources(list)?),
         "UNRESERVE" => NodeChange::Unreserved(reader.resources(list)?),

@@ -55,6 +55,10 @@ impl Reader {
         Err(CUT_SHORT)
     }
 
+    pub(super) fn is_of_earlier_master(&self, id: &str) -> bool {
+        self.has_taken_over && self.master_id.as_ref().is_some_and(|own| !id.starts_with(own))
+    }
+
     pub(super) fn offer_key(&mut self, text: &str) -> Read<OfferKey> {
         const BAD: Unread = Unread::Malformed("an offer's id cannot be read");
         let prefix = text.trim_end_matches(|letter: char| letter.is_ascii_digit());

@@ -22,6 +22,8 @@ struct Item<'a> {
     value: f64,
     reserved_for: Option<&'a str>,
     is_revocable: bool,
+    /// What tells it from other volumes, if it is a shared one.
+    shared_as: Option<&'a str>,
 }
 
 impl Reader {
@@ -61,6 +63,9 @@ fn add(bundle: &mut Bundle, item: Item<'_>, catalog: &mut Catalog) -> Read {
     let kind = catalog.kinds.intern(name).ok_or(Unread::Malformed("there are too many kinds of resource"))?;
     let amount = to_milli(item.value.max(0.0)); // Old releases print float dust on either side of zero.
     bundle.amounts.add(kind, amount);
+    bundle
+        .shared
+        .extend(item.shared_as.map(|volume| (catalog.names.intern(volume), [(kind, amount)].into_iter().collect())));
     if let Some(role) = item.reserved_for.filter(|role| *role != "*" && amount > 0) {
         bundle.reserved.entry(catalog.add_group(role)).or_default().add(kind, amount);
     }
@@ -82,8 +87,16 @@ fn from_text(list: &str, catalog: &mut Catalog) -> Read<Bundle> {
         }
         // A shared volume ends with the number of its copies, as in `500<2>`.
         let value = value.split('<').next().and_then(|value| value.trim().parse().ok()).ok_or(UNREADABLE)?;
-        let item =
-            Item { name, value, reserved_for: reserved_for(qualifiers), is_revocable: qualifiers.contains("{REV}") };
+        // The volume is `[id:path]`, or `[SOURCE:root,id:path]`.
+        let volume = qualifiers.strip_suffix("]<SHARED>").and_then(|rest| rest.rsplit(['[', ',']).next());
+        let shared_as = volume.and_then(|volume| volume.split(':').next());
+        let item = Item {
+            name,
+            value,
+            shared_as,
+            reserved_for: reserved_for(qualifiers),
+            is_revocable: qualifiers.contains("{REV}"),
+        };
         add(&mut bundle, item, catalog)?;
     }
     Ok(bundle)
@@ -129,6 +142,18 @@ struct JsonResource {
     reservations: Vec<JsonRole>,
     allocation_info: Option<JsonRole>,
     revocable: Option<serde::de::IgnoredAny>,
+    shared: Option<serde::de::IgnoredAny>,
+    disk: Option<JsonDisk>,
+}
+
+#[derive(Deserialize)]
+struct JsonDisk {
+    persistence: Option<JsonVolume>,
+}
+
+#[derive(Deserialize)]
+struct JsonVolume {
+    id: String,
 }
 
 #[derive(Deserialize)]
@@ -147,11 +172,13 @@ fn from_json(list: &str, catalog: &mut Catalog) -> Read<Bundle> {
         if let Some(role) = resource.allocation_info.and_then(|info| info.role) {
             bundle.group = Some(catalog.add_group(&role));
         }
+        let shared_as =
+            resource.shared.and(resource.disk.as_ref()).and_then(|disk| Some(disk.persistence.as_ref()?.id.as_str()));
         let Some(JsonScalar { value }) = resource.scalar else { continue };
         let reserved_for = resource.reservations.last().map_or(&resource.role, |last| &last.role).as_deref();
         add(
             &mut bundle,
-            Item { name: &resource.name, value, reserved_for, is_revocable: resource.revocable.is_some() },
+            Item { name: &resource.name, value, shared_as, reserved_for, is_revocable: resource.revocable.is_some() },
             catalog,
         )?;
     }

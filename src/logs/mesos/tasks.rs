@@ -26,6 +26,7 @@ pub const RULES: &[Rule] = &[
     ("Cannot kill task ", |reader, rest| kill_requested(reader, before(rest, " because "))),
     ("Telling ", |reader, rest| kill_requested(reader, cut(rest, " to kill task ").ok_or(Unread::Other)?.1)),
     ("Adding executor ", |reader, rest| executor(reader, rest, false)),
+    ("Executor ", executor_exited),
     ("Removing executor ", |reader, rest| executor(reader, rest, true)),
 ];
 
@@ -46,7 +47,7 @@ impl Reader {
 
     fn placed<'a>(&mut self, text: &'a str) -> Read<Placed<'a>> {
         let (text, agent) = self.cut_at_agent(text, " on ")?;
-        let (name, held) = expect(text, " with resources")?;
+        let (name, held) = expect_last(text, " with resources")?;
         let (list, framework) =
             cut(held, " of framework ").map_or((held, None), |(list, framework)| (list, Some(framework)));
         let (size, node) = (self.resources(list)?, self.agent(agent)?);
@@ -184,5 +185,15 @@ fn executor(reader: &mut Reader, rest: &str, is_ending: bool) -> Read {
     let Placed { name, size, tenant, node } = reader.placed(rest)?;
     let name = reader.catalog.names.intern(scan::unquoted(name));
     reader.emit(What::Executor { tenant: tenant.ok_or(scan::CUT_SHORT)?, name, node, size: Some(size), is_ending });
+    Ok(())
+}
+
+/// `E of framework FID on agent AG: exited with status 1`
+fn executor_exited(reader: &mut Reader, rest: &str) -> Read {
+    let (name, place) = cut(rest, " of framework ").ok_or(Unread::Other)?;
+    let (framework, agent) = reader.cut_at_agent(place, " on ").or(Err(Unread::Other))?;
+    let (tenant, node) = (reader.framework_id(framework)?, reader.agent(agent)?);
+    let name = reader.catalog.names.intern(scan::unquoted(name));
+    reader.emit(What::Executor { tenant, name, node, size: None, is_ending: true });
     Ok(())
 }

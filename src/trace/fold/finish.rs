@@ -5,6 +5,7 @@ use super::tenants::SAME_STEP;
 use crate::text;
 use crate::trace::*;
 use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 
 const LONGEST_LABEL: usize = 48;
 
@@ -13,7 +14,9 @@ impl Fold {
         self.complete_removals();
         self.backdate_older_tasks();
         self.settle_offers();
-        self.trace.holdings = Holdings::new(self.holdings());
+        let mut holdings = self.holdings();
+        count_shared_volumes_once(&mut self.trace.catalog, &mut holdings);
+        self.trace.holdings = Holdings::new(holdings);
         self.infer_capacities();
         self.trace.capacity = cluster_capacity(&self.trace);
         label(&mut self.trace.catalog);
@@ -116,6 +119,12 @@ impl Fold {
         for (id, offer) in trace.offers.iter() {
             all.push(holding(offer.span(), Subject::Offer(id), Some(offer.tenant), offer.node, offer.size));
         }
+        for (id, tenant) in trace.catalog.tenants.iter() {
+            all.extend(
+                doubtful_holds(trace, tenant)
+                    .map(|(span, offer)| holding(span, Subject::Offer(offer), Some(id), None, None)),
+            );
+        }
         all
     }
 
@@ -155,9 +164,53 @@ impl Fold {
     }
 }
 
+/// When an offer that is seen only being answered may have been out: once the silence before the answer is
+/// longer than a filter explains.
+fn doubtful_holds<'a>(trace: &'a Trace, tenant: &'a Tenant) -> impl Iterator<Item = (Span, OfferId)> + 'a {
+    let slack = 2 * trace.settings.allocation_interval();
+    let mut quiet_until = tenant.life().start + slack;
+    tenant.offers.iter().filter_map(move |id| {
+        let offer = &trace.offers[*id];
+        let resets = &tenant.filter_resets[..tenant.filter_resets.partition_point(|reset| *reset <= offer.at())];
+        let since = quiet_until.max(resets.last().map_or(0, |reset| reset + slack));
+        quiet_until = offer.closed.unwrap_or(offer.at()) + offer.filter.unwrap_or(DEFAULT_FILTER) + slack;
+        (offer.sent.is_none() && since < offer.at()).then(|| (Span::new(since, offer.closed), *id))
+    })
+}
+
+/// A volume that several tasks share takes its room once.
+fn count_shared_volumes_once(catalog: &mut Catalog, all: &mut Vec<Holding>) {
+    let mut users = BTreeMap::<_, Vec<Holding>>::new();
+    for holding in all.iter_mut().filter(|holding| !holding.is_offer()) {
+        let Some(mut own) = holding.size.map(|size| catalog.bundle(size)).filter(|own| !own.shared.is_empty()).cloned()
+        else {
+            continue;
+        };
+        for (volume, amounts) in std::mem::take(&mut own.shared) {
+            own.amounts -= &amounts;
+            let size = Some(catalog.add_bundle(Bundle { amounts, ..Bundle::default() }));
+            users.entry((holding.node, volume)).or_default().push(Holding { size, ..*holding });
+        }
+        holding.size = Some(catalog.add_bundle(own));
+    }
+    for mut uses in users.into_values() {
+        uses.sort_by_key(|holding| holding.span.start);
+        let mut counted_until = 0;
+        for mut holding in uses {
+            holding.span = Span::new(holding.span.start.max(counted_until), Some(holding.span.end));
+            counted_until = holding.span.end;
+            all.push(holding);
+        }
+    }
+}
+
 fn cluster_capacity(trace: &Trace) -> History<Option<Amounts>> {
     let mut changes = Vec::new();
-    for (id, node) in trace.catalog.nodes.iter() {
+    // A master that is seen from its start logs the size of every node that joins. Any other never joined it.
+    let is_whole = trace.starts_with_master();
+    let has_joined =
+        |node: &Node| !is_whole || node.capacity.last().is_some() || node.added.is_some() || !node.tasks.is_empty();
+    for (id, node) in trace.catalog.nodes.iter().filter(|(_, node)| has_joined(node)) {
         let edges = node.presence().into_iter().flat_map(|span| [span.start, span.end]).filter(|at| *at != time::OPEN);
         changes.extend(edges.chain(node.capacity.changes().iter().map(|(at, _)| *at)).map(|at| (at, id)));
     }

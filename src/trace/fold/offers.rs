@@ -10,6 +10,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// An accept names its offers at most this many events after the master has removed them.
 const ACCEPT_LOOKAHEAD: usize = 256;
+/// Older offers on a node than this many are not looked at again.
+const MOST_OPEN_ON_A_NODE: usize = 128;
 
 pub struct Notes {
     pub each: Table<TenantId, TenantOffers>,
@@ -123,7 +125,7 @@ impl Fold {
             |id: &OfferId| self.offers.each[tenant].unsent.contains(id) && self.trace.offers[*id].key.is_none();
         let is_of_group =
             |id: &OfferId| group.is_none() || self.trace.offers[*id].group.is_none_or(|own| Some(own) == group);
-        self.offers.on_node[node].keys().rev().copied().filter(is_unsent).find(is_of_group)
+        self.offers.on_node[node].keys().rev().take(MOST_OPEN_ON_A_NODE).copied().filter(is_unsent).find(is_of_group)
     }
 
     fn allocate(
@@ -158,7 +160,9 @@ impl Fold {
     /// Resources that are offered anew show that an earlier offer of them ended, though no line says so.
     fn take_back_displaced_offers(&mut self, node: NodeId, size: BundleId, first_port: u16) {
         let mut offered = self.trace.catalog.amounts(size).clone();
-        for (id, port) in self.offers.on_node[node].clone().into_iter().rev() {
+        let latest: Vec<_> =
+            self.offers.on_node[node].iter().rev().take(MOST_OPEN_ON_A_NODE).map(|(id, port)| (*id, *port)).collect();
+        for (id, port) in latest {
             let with_it = self.trace.offers[id]
                 .size
                 .map_or(offered.clone(), |size| offered.plus(self.trace.catalog.amounts(size)));
@@ -237,6 +241,7 @@ impl Fold {
         let is_settled =
             |id: &OfferId| self.trace.offers[*id].closed.is_some() && !self.trace.offers[*id].outcome_inferred;
         if let Some(settled) = known.filter(is_settled) {
+            self.offers.just_declined.1.retain(|declined| *declined != settled);
             return Some(settled);
         }
         // From 1.4 to 1.9 this line comes before the accept that causes it.
@@ -260,7 +265,10 @@ impl Fold {
 
     fn note_stale(&mut self, key: OfferKey) -> Option<OfferId> {
         let id = self.offers.by_key.get(&key).copied().or_else(|| self.match_any_tenant(key))?;
-        if self.trace.offers[id].closed.is_none() || self.offers.just_declined.1.contains(&id) {
+        // A decline is logged before it is found to be late, and in the same breath.
+        let is_same_call =
+            |closed: Micros| self.offers.just_declined.1.contains(&id) && self.now - closed < SAME_STEP / 10;
+        if self.trace.offers[id].closed.is_none_or(is_same_call) {
             self.close_offer(id, Outcome::Rescinded, true);
         }
         Some(id)

@@ -9,6 +9,8 @@ use std::collections::VecDeque;
 
 /// How far a loaded allocator is taken to lag behind the master.
 const LONGEST_LAG: Micros = 30 * SAME_STEP;
+/// How many older causes can have had no recovery.
+const MOST_SKIPPED: usize = 1024;
 
 pub struct Notes {
     /// `None` if the input has no recoveries to match.
@@ -102,7 +104,7 @@ impl Fold {
             }
             Cause::Offer(id) => self.can_be_on(id, node),
         };
-        let place = self.recoveries.expected.as_ref()?[tenant].iter().position(fits)?;
+        let place = self.recoveries.expected.as_ref()?[tenant].iter().take(MOST_SKIPPED).position(fits)?;
         self.recoveries.expected.as_mut()?[tenant].remove(place).map(|(_, cause)| cause)
     }
 

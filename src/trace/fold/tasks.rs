@@ -1,10 +1,14 @@
 //! Tasks and executors. A task's id is unique only within its tenant, and only while it lives.
 
 use super::Fold;
+use super::tenants::SAME_STEP;
 use crate::trace::event::{Event, TaskChange, What};
 use crate::trace::time::Periods;
 use crate::trace::*;
 use rustc_hash::FxHashMap;
+
+/// A launch follows its first half within this many events, even for a large task group.
+const LAUNCH_LOOKAHEAD: usize = 32;
 
 /// How a line refers to a task.
 #[derive(Clone, Copy)]
@@ -26,7 +30,8 @@ pub struct Notes {
     pub gaps: FxHashMap<TaskId, Periods>,
     /// First heard of in mid-life.
     pub older: Vec<TaskId>,
-    running_executors: FxHashMap<(TenantId, NodeId, NameId), ExecutorId>,
+    running_executors: Table<TenantId, FxHashMap<(NodeId, NameId), ExecutorId>>,
+    executors_on: Table<NodeId, Vec<ExecutorId>>,
     /// For each tenant and node, its tasks since the last executor ended there.
     since_last_executor: FxHashMap<(TenantId, NodeId), RecentTasks>,
 }
@@ -47,7 +52,8 @@ impl Notes {
             latest: None,
             gaps: FxHashMap::default(),
             older: Vec::new(),
-            running_executors: FxHashMap::default(),
+            running_executors: trace.catalog.tenants.map(|_| FxHashMap::default()),
+            executors_on: trace.catalog.nodes.map(|_| Vec::new()),
             since_last_executor: FxHashMap::default(),
         }
     }
@@ -127,12 +133,25 @@ impl Fold {
     }
 
     fn add_task(&mut self, naming: Naming, size: BundleId, ahead: &[Event]) -> TaskId {
-        let is_launch = |event: &Event| matches!(event.what, What::Task { name, change: TaskChange::Launched(_), .. } if name == naming.name);
+        let is_launch = |event: &Event| matches!(event.what, What::Task { name, change: TaskChange::Launched(_) | TaskChange::LaunchedIn(_), .. } if name == naming.name);
         let is_reported_again = |task: &TaskId| {
-            let Task { node, ended, state, was_refused, .. } = self.trace.tasks[*task];
-            node == naming.node && !was_refused && (ended.is_none() || state.is_some_and(TaskState::can_return))
+            let Task { node, ended, state, was_refused, since, .. } = self.trace.tasks[*task];
+            // A namesake in the same report is another tenant's.
+            let is_namesake = state.is_none() && self.now - since < SAME_STEP;
+            node == naming.node
+                && !is_namesake
+                && !was_refused
+                && (ended.is_none() || state.is_some_and(TaskState::can_return))
         };
-        let known = self.find_task(naming).filter(is_reported_again).filter(|_| !ahead.iter().take(4).any(is_launch));
+        let known = self
+            .find_task(naming)
+            .filter(is_reported_again)
+            .filter(|_| !ahead.iter().take(LAUNCH_LOOKAHEAD).any(is_launch));
+        let namesake = naming.tenant.and_then(|_| self.find_task(naming)).filter(|_| known.is_none());
+        namesake
+            .filter(|task| self.trace.tasks[*task].tenant.is_some())
+            .into_iter()
+            .for_each(|task| self.end_task(task, None, true));
         let task = known.unwrap_or_else(|| self.older_task(naming.name));
         if self.trace.tasks[task].ended.is_some() {
             self.resume_task(task);
@@ -152,6 +171,12 @@ impl Fold {
         let added = self.find_task(Naming { tenant: None, ..naming }).filter(is_first_half);
         let id = added.unwrap_or_else(|| self.new_task(naming.name));
         self.tasks.unclaimed.remove(&naming.name);
+        // An id is free only once its task has ended, whether or not a line says so.
+        let namesake = naming.tenant.and_then(|tenant| self.tasks.by_tenant.get(&(tenant, naming.name))).copied();
+        namesake
+            .filter(|namesake| *namesake != id)
+            .into_iter()
+            .for_each(|namesake| self.end_task(namesake, None, true));
         self.learn(id, naming, size);
         let task = &mut self.trace.tasks[id];
         (task.since, task.launched, task.state, task.batch) =
@@ -219,6 +244,10 @@ impl Fold {
 
     fn refuse_task(&mut self, naming: Naming, state: TaskState) -> TaskId {
         let namesake = self.find_task(naming).filter(|task| self.trace.tasks[*task].ended.is_none());
+        // A launch can also be dropped on its way to the node.
+        if namesake.is_some_and(|task| state == TaskState::Dropped && self.trace.tasks[task].running.is_none()) {
+            return self.update_task(naming, state, true);
+        }
         let id = self.new_task(naming.name);
         self.learn(id, naming, None);
         let task = &mut self.trace.tasks[id];
@@ -243,30 +272,32 @@ impl Fold {
         for task in self.trace.tenant(tenant).tasks.clone() {
             self.end_task(task, Some(TaskState::Killed), true);
         }
-        self.end_executors(|(owner, ..)| *owner == tenant);
+        self.stop_executors(self.tasks.running_executors[tenant].values().copied().collect());
     }
 
     pub(super) fn end_work_on_node(&mut self, node: NodeId) {
         for task in std::mem::take(&mut self.tasks.on_node[node]) {
             self.end_task(task, Some(TaskState::Lost), true);
         }
-        self.end_executors(|(_, place, _)| *place == node);
+        let executors = std::mem::take(&mut self.tasks.executors_on[node]);
+        self.stop_executors(executors);
     }
 
-    fn end_executors(&mut self, has_ended: impl Fn(&(TenantId, NodeId, NameId)) -> bool) {
-        for (_, id) in self.tasks.running_executors.iter().filter(|(key, _)| has_ended(key)) {
-            let span = &mut self.trace.executors[*id].span;
+    fn stop_executors(&mut self, executors: Vec<ExecutorId>) {
+        for id in executors {
+            let span = &mut self.trace.executors[id].span;
             span.end = span.end.min(self.now.max(span.start));
         }
     }
 
     pub(super) fn start_executor(&mut self, executor: Executor) {
         let Executor { tenant, node, name, size, .. } = executor;
-        let known = self.tasks.running_executors.get(&(tenant, node, name)).copied();
+        let known = self.tasks.running_executors[tenant].get(&(node, name)).copied();
         let id = known
             .filter(|id| self.trace.executors[*id].span.is_open())
             .unwrap_or_else(|| self.trace.executors.push(executor));
-        self.tasks.running_executors.insert((tenant, node, name), id);
+        self.tasks.running_executors[tenant].insert((node, name), id);
+        self.tasks.executors_on[node].push(id);
         size.into_iter().for_each(|size| self.join_group_of(tenant, size));
         self.take_from_offer(tenant, node, size);
         self.mention(Subject::Executor(id));
@@ -274,7 +305,13 @@ impl Fold {
 
     pub(super) fn end_executor(&mut self, mut executor: Executor) {
         let Executor { tenant, node, name, size, .. } = executor;
-        let id = self.tasks.running_executors.remove(&(tenant, node, name)).unwrap_or_else(|| {
+        if size.is_none() {
+            // Its exit. The line that removes it follows, unless that was filtered out.
+            let known = self.tasks.running_executors[tenant].get(&(node, name)).copied();
+            self.stop_executors(known.into_iter().collect());
+            return self.mention(known.map_or(Subject::Tenant(tenant), Subject::Executor));
+        }
+        let id = self.tasks.running_executors[tenant].remove(&(node, name)).unwrap_or_else(|| {
             let first_task = self.first_task_of(&executor).map(|task| &self.trace.tasks[task]);
             executor.span.start =
                 first_task.and_then(|task| task.launched).unwrap_or(self.trace.tenant(tenant).life().start);
@@ -282,8 +319,7 @@ impl Fold {
             first_task.and_then(|task| task.offer).into_iter().for_each(|offer| self.note_taken(offer, size));
             self.trace.executors.push(executor)
         });
-        let span = &mut self.trace.executors[id].span;
-        span.end = span.end.min(self.now.max(span.start));
+        self.stop_executors(vec![id]);
         self.expect_recovery_of_work(tenant, Some(node), size);
         self.mention(Subject::Executor(id));
     }

@@ -64,6 +64,7 @@ impl Fold {
                 notes.is_older = true;
                 tenant.away.start(now);
             }
+            TenantChange::Older => notes.is_older = true,
             TenantChange::Resubscribed => {
                 notes.is_older = true;
                 tenant.away.end(now);
@@ -105,7 +106,14 @@ impl Fold {
             tenant.waiting.start(self.now);
         }
         (tenant.removed, notes.leaving_since) = (None, None);
-        if !follows_registering && !notes.is_older {
+        // Up to 0.23 no line subscribes it, and its groups come straight before this one.
+        let is_recent = |(at, _): &(Micros, NameId)| is_registering && self.now - at < SAME_STEP;
+        let authorized =
+            self.tenants.authorized.back().copied().filter(is_recent).filter(|_| self.tenants.subscriptions.is_empty());
+        if let Some((_, groups)) = authorized {
+            self.tenants.authorized.pop_back();
+            self.join_groups(id, groups);
+        } else if !follows_registering && !self.tenants.each[id].is_older {
             self.claim_subscription(id);
         }
     }
@@ -169,7 +177,12 @@ impl Fold {
         }
         catalog.tenants[id].name = Some(catalog.names[subscription.name].to_owned());
         catalog.tenants[id].takes_gpus = Some(subscription.takes_gpus);
-        let groups = subscription.groups.map(|groups| catalog.names[groups].to_owned()).unwrap_or_default();
+        subscription.groups.into_iter().for_each(|groups| self.join_groups(id, groups));
+    }
+
+    fn join_groups(&mut self, id: TenantId, groups: NameId) {
+        let catalog = &mut self.trace.catalog;
+        let groups = catalog.names[groups].to_owned();
         for name in groups.split(',').map(str::trim).filter(|name| !name.is_empty()) {
             let group = catalog.add_group(name);
             catalog.tenants[id].join(group);

@@ -117,6 +117,7 @@ impl Painter<'_> {
         let tenant = if let Subject::Tenant(tenant) = row.subject { Some(tenant) } else { None };
         self.panel.labels.push(Label {
             top: y,
+            height,
             title: row.title.clone(),
             note: row.note.clone(),
             ink: tenant.map(Ink::of),

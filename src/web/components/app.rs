@@ -122,6 +122,10 @@ fn use_paste(loader: &UseReducerHandle<Loader>, text_box: &NodeRef, open: &Callb
         let text = data.get_data("text/plain").unwrap_or_default();
         let is_search_term = is_within(event, "input") && !text.trim().contains('\n');
         let is_edit = is_within(event, "textarea") && text_box.text_length() > 0 && text.len() <= MOST_SHOWN_BYTES;
+        if is_edit && text.trim().contains('\n') {
+            // Another log replaces the last. The browser does the pasting, so that undo brings the old one back.
+            text_box.select();
+        }
         if is_search_term || is_edit {
             return;
         }

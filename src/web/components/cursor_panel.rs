@@ -33,6 +33,7 @@ pub fn CursorPanel(Props { at, controls }: &Props) -> Html {
                     <Clock clock={state.clock.clone()} elapsed={state.elapsed.clone()} {controls} />
                     <section class="cluster" aria-label="Cluster">
                         {for state.cluster.iter().map(cluster_bar)}
+                        for note in &state.held_back { <p class="aside-note">{note}</p> }
                         if state.cluster.iter().any(|bar| bar.is_capacity_inferred) {
                             <p class="aside-note">{"Capacity "}{inferred_badge()}{" from offers; it may be larger."}</p>
                         }
@@ -65,7 +66,9 @@ struct ClockProps {
 /// The cursor's time, which can also be typed.
 #[component]
 fn Clock(ClockProps { clock, elapsed, controls }: &ClockProps) -> Html {
-    let onchange = controls.on(|controls, event: Event| {
+    let shown = clock.clone();
+    let onchange = controls.on(move |controls, event: Event| {
+        let shown = shown.clone();
         let field: HtmlInputElement = event.target_unchecked_into();
         controls.ask(ParseClock { text: field.value() }, move |controls, at| {
             field.set_custom_validity(if at.is_some() {
@@ -73,7 +76,9 @@ fn Clock(ClockProps { clock, elapsed, controls }: &ClockProps) -> Html {
             } else {
                 "Give a time inside the log, as HH:MM:SS or HH:MM:SS.fff."
             });
-            field.report_validity();
+            if !field.report_validity() {
+                field.set_value(&shown);
+            }
             at.into_iter().for_each(|at| controls.send(Action::SetCursor(at)));
         });
     });

@@ -2,12 +2,9 @@
 
 use super::parts::{Icon, icon};
 use crate::web::loader::Input;
-use gloo::timers::callback::Timeout;
+
 use web_sys::HtmlTextAreaElement;
 use yew::prelude::*;
-
-/// Typed text is read once the typing pauses for this long.
-const TYPING_PAUSE_MS: u32 = 700;
 
 /// File under `www/samples`, title, and what to look for.
 const SAMPLES: [(&str, &str, &str); 6] = [
@@ -52,18 +49,29 @@ pub fn Start(Props { is_shown, text_box, on_open, on_choose }: &Props) -> Html {
             let _ = text_box.focus();
         }
     });
-    let (pause, open) = (use_mut_ref(|| None), on_open.clone());
-    let oninput = move |event: InputEvent| {
-        let (text_box, open): (HtmlTextAreaElement, _) = (event.target_unchecked_into(), open.clone());
-        let is_typed = event.data().is_some_and(|data| data.chars().count() == 1)
-            || event.input_type().starts_with("delete")
-            || event.input_type() == "insertLineBreak";
-        let read = move || {
-            if text_box.text_length() > 0 {
-                open.emit(Input::Text(text_box.value()));
+    // Typing would be cut off if the first line that reads were to open the log, so it waits for the button.
+    let is_typed = use_state_eq(|| false);
+    let read = {
+        let (text_box, open, is_typed) = (text_box.clone(), on_open.clone(), is_typed.setter());
+        Callback::from(move |()| {
+            is_typed.set(false);
+            let text = text_box.cast::<HtmlTextAreaElement>().map(|text_box| text_box.value());
+            text.filter(|text| !text.is_empty()).into_iter().for_each(|text| open.emit(Input::Text(text)));
+        })
+    };
+    let oninput = {
+        let (read, is_typed) = (read.clone(), is_typed.setter());
+        move |event: InputEvent| {
+            // A script's event can lack the fields of a real one.
+            if !event.is_trusted() {
+                return read.emit(());
             }
-        };
-        *pause.borrow_mut() = Some(Timeout::new(if is_typed { TYPING_PAUSE_MS } else { 0 }, read));
+            let is_one_key = event.data().is_some_and(|data| data.chars().count() == 1);
+            let is_edit = ["delete", "insertLineBreak", "insertComposition", "history"]
+                .iter()
+                .any(|kind| event.input_type().starts_with(kind));
+            if is_one_key || is_edit { is_typed.set(true) } else { read.emit(()) }
+        }
     };
     let sample = |(file, title, about): (&'static str, &'static str, &'static str)| {
         let onclick = on_open.reform(move |_| Input::Sample { title, url: format!("samples/{file}.log.gz") });
@@ -77,7 +85,8 @@ pub fn Start(Props { is_shown, text_box, on_open, on_choose }: &Props) -> Html {
                 <textarea ref={text_box} {oninput} aria-label="Log text" spellcheck="false" autocomplete="off" wrap="off"
                     placeholder="Paste a log here, or drop files anywhere on the page" />
                 <div class="paste-foot">
-                    <button type="button" class="primary" onclick={on_choose.reform(|_| ())}>{"Choose files"}</button>
+                    if *is_typed { <button type="button" class="primary" onclick={read.reform(|_| ())}>{"Read this text"}</button> }
+                    <button type="button" class={classes!((!*is_typed).then_some("primary"))} onclick={on_choose.reform(|_| ())}>{"Choose files"}</button>
                     <span>{"Mesos 0.20 to 1.11, plain or gzip"}</span>
                     <span class="privacy">{icon(Icon::Lock)}{"Nothing is uploaded: the log never leaves this browser."}</span>
                 </div>

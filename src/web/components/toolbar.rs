@@ -5,7 +5,7 @@ use crate::text::{duration, thousands};
 use crate::view::timeline::Grouping;
 use crate::web::controls::Controls;
 use crate::web::hooks::use_answer;
-use crate::web::keys::{SEARCH_FIELD_ID, ZOOM_STEP};
+use crate::web::keys::{SEARCH_FIELD_ID, ZOOM_STEP, is_within};
 use crate::web::protocol::CountHits;
 use crate::web::state::{Action, State};
 use std::rc::Rc;
@@ -23,12 +23,18 @@ pub fn Toolbar(Props { state, controls }: &Props) -> Html {
     let cursor = state.cursor;
     let step = |is_forward| controls.on(move |controls, _| controls.step(cursor, is_forward));
     let (play_icon, play_name) = if state.is_playing { (Icon::Pause, "Pause") } else { (Icon::Play, "Play") };
+    // A button that a click left focused would take Space from play and pause.
+    let onmousedown = |event: MouseEvent| {
+        if is_within(&event, "button") {
+            event.prevent_default()
+        }
+    };
     let grouping = |grouping: Grouping| {
         let onclick = controls.sends(move || Action::GroupBy(grouping));
         html! { <button type="button" aria-pressed={(state.grouping == grouping).to_string()} {onclick}>{grouping.noun()}</button> }
     };
     html! {
-        <div class="toolbar">
+        <div class="toolbar" {onmousedown}>
             <span class="button-group" role="group" aria-label="Cursor">
                 {icon_button(Icon::Previous, "Previous event", step(false))}
                 {icon_button(play_icon, play_name, controls.sends(|| Action::TogglePlay))}

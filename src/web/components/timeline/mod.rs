@@ -56,6 +56,9 @@ pub fn Timeline(Props { state, controls, on_drawn }: &Props) -> Html {
     });
     use_selection_in_view(&rows, frame.as_deref());
     use_clear_of_drawer(&rows, state);
+    use_effect_with((state.grouping, rows.clone()), |(_, rows)| {
+        rows.cast::<Element>().iter().for_each(|rows| rows.set_scroll_top(0))
+    });
     let has_more_below =
         frame.as_ref().is_some_and(|frame| f64::from(frame.rows_height) > scroll.top + scroll.height + 1.0);
 
@@ -99,21 +102,23 @@ pub fn Timeline(Props { state, controls, on_drawn }: &Props) -> Html {
 }
 
 fn labels(panel: &Panel, state: &State, controls: &Controls) -> Html {
-    let label = |(place, Label { top, title, note, ink, subject, is_expanded }): (usize, &Label)| {
+    let label = |(place, Label { top, height, title, note, ink, subject, is_expanded }): (usize, &Label)| {
         let text = html! { <>{name(title, *ink)}<span class="label-note" title={note.clone()}>{note}</span></> };
         let key = subject.map_or(place.to_string(), |subject| format!("{subject:?}"));
         let is_selected = subject.is_some() && *subject == state.selected;
         html! {
-            <div {key} class={classes!("label", is_selected.then_some("selected"))} style={format!("top:{top}px")}>
-                if let Some((row, is_expanded)) = subject.zip(*is_expanded) {
-                    <button type="button" class="expander" aria-label={format!("Tasks of {title}")} aria-expanded={is_expanded.to_string()}
-                        onclick={controls.sends(move || Action::ToggleRow(row))}>{icon(Icon::Chevron)}</button>
-                }
-                if let Some(subject) = subject {
-                    <button type="button" class="label-text" onclick={controls.inspects(*subject)}>{text}</button>
-                } else {
-                    <span class="label-text">{text}</span>
-                }
+            <div {key} class="label-track" style={format!("top:{top}px;height:{height}px")}>
+                <div class={classes!("label", is_selected.then_some("selected"))}>
+                    if let Some((row, is_expanded)) = subject.zip(*is_expanded) {
+                        <button type="button" class="expander" aria-label={format!("Tasks of {title}")} aria-expanded={is_expanded.to_string()}
+                            onclick={controls.sends(move || Action::ToggleRow(row))}>{icon(Icon::Chevron)}</button>
+                    }
+                    if let Some(subject) = subject {
+                        <button type="button" class="label-text" onclick={controls.inspects(*subject)}>{text}</button>
+                    } else {
+                        <span class="label-text">{text}</span>
+                    }
+                </div>
             </div>
         }
     };
