@@ -5,16 +5,20 @@ use crate::error::{Cause, Error};
 use crate::export::{report, summary, svg};
 use crate::input::{Recall, Source};
 use crate::logs::{self, Reading, Tally};
+use crate::scenario::Scenario;
+use crate::sim::{self, Run};
 use crate::trace::{Micros, Trace};
 use std::io;
 
-/// What a set of logs shows.
+/// What a set of logs, or a simulation, shows.
 pub struct Analysis {
     pub(crate) trace: Trace,
     pub(crate) tally: Tally,
     pub(crate) warnings: Vec<String>,
     pub(crate) findings: Vec<Finding>,
     pub(crate) recall: Recall,
+    /// If it is a simulation, whose lines then come from here.
+    pub(crate) run: Option<Run>,
 }
 
 /// An instant of one [`Analysis`], made by [`Analysis::instant`].
@@ -31,11 +35,22 @@ pub fn analyze(sources: impl IntoIterator<Item = Source>) -> Result<Analysis, Er
 /// Tells `progress` how many of the sources' bytes have been read.
 pub(crate) fn analyze_with_progress(sources: Vec<Source>, progress: &mut dyn FnMut(u64)) -> Result<Analysis, Error> {
     let Reading { trace, tally, warnings, recall } = logs::read(sources, progress)?;
-    Ok(Analysis { findings: diagnose::findings(&trace), trace, tally, warnings, recall })
+    Ok(Analysis { findings: diagnose::findings(&trace), trace, tally, warnings, recall, run: None })
+}
+
+/// Runs a scenario, given as TOML. An error names the line and the key that are at fault.
+pub fn simulate(scenario: &str) -> Result<Analysis, Error> {
+    Scenario::read(scenario).map(simulate_scenario).map_err(|problem| Cause::Refused(problem.to_string()).into())
+}
+
+pub(crate) fn simulate_scenario(scenario: Scenario) -> Analysis {
+    let (trace, run, warnings) = sim::run(scenario);
+    let tally = Tally::all_used(run.line_count());
+    Analysis { findings: diagnose::findings(&trace), trace, tally, warnings, recall: Recall::default(), run: Some(run) }
 }
 
 impl Analysis {
-    /// The first instant of the log at which its clock shows `HH:MM:SS[.ffffff]`.
+    /// The first instant of the log at which its clock shows `HH:MM:SS[.ffffff]`. A simulation starts at midnight.
     pub fn instant(&self, clock: &str) -> Result<Instant, Error> {
         self.trace.origin.instant_of(clock).map(Instant).ok_or_else(|| Cause::BadClock(clock.to_owned()).into())
     }

@@ -11,16 +11,34 @@ pub struct Error(Cause);
 
 #[derive(Debug)]
 pub(crate) enum Cause {
-    Unreadable { source: String, reason: std::io::Error },
-    Unsupported { source: String, format: &'static str, remedy: &'static str },
-    Binary { source: String },
+    Unreadable {
+        source: String,
+        reason: std::io::Error,
+    },
+    Unsupported {
+        source: String,
+        format: &'static str,
+        remedy: &'static str,
+    },
+    Binary {
+        source: String,
+    },
     Empty,
-    BrokeOff(String),
-    Unrelated { lines: u32 },
-    NoMasterLines { commonest_file: String },
-    NothingScheduled { lines: u32, malformed: u32 },
+
+    Unrelated {
+        lines: u32,
+    },
+    NoMasterLines {
+        commonest_file: String,
+    },
+    NothingScheduled {
+        lines: u32,
+        malformed: u32,
+    },
     TooManyLines,
     BadClock(String),
+    /// The whole message.
+    Refused(String),
 }
 
 impl From<Cause> for Error {
@@ -37,7 +55,7 @@ impl fmt::Display for Error {
             Cause::Unsupported { source, format, remedy } => format!("{source} is {format}. {remedy} {ACCEPTED}"),
             Cause::Binary { source } => format!("{source} is binary data, not a text log. {ACCEPTED}"),
             Cause::Empty => format!("The input is empty. {ACCEPTED}"),
-            Cause::BrokeOff(warning) => warning.clone(),
+            Cause::Refused(message) => message.clone(),
             Cause::Unrelated { lines } => {
                 format!(
                     "This is not a Mesos log: {} read, none with its time stamp. {ACCEPTED}",

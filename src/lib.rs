@@ -1,6 +1,7 @@
 //! Reads a cluster scheduler's log, and shows who got what, who waited, and why.
 //!
-//! Give [`analyze`] some [`Source`]s, and ask the [`Analysis`] for a summary, a JSON report or an SVG timeline.
+//! Give [`analyze`] some [`Source`]s, or [`simulate`] a scenario, and ask the [`Analysis`] for a summary, a JSON report
+//! or an SVG timeline. [`paper`] has Dominant Resource Fairness and its rivals as plain arithmetic.
 //!
 //! ```
 //! let log = "I1027 00:41:36.338513  1166 hierarchical.cpp:271] Added framework batch-0001";
@@ -21,6 +22,8 @@ mod export;
 mod input;
 mod logs;
 mod policy;
+mod scenario;
+mod sim;
 #[cfg(test)]
 mod testing;
 mod text;
@@ -35,6 +38,7 @@ pub mod cli;
 #[doc(hidden)]
 pub mod web;
 
-pub use analysis::{Analysis, Instant, analyze};
+pub use analysis::{Analysis, Instant, analyze, simulate};
 pub use error::Error;
 pub use input::Source;
+pub use policy::paper;

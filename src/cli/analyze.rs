@@ -1,6 +1,6 @@
 //! `fairscope analyze`
 
-use super::{Failure, tell};
+use super::{Failure, Output, identity, refuse_to_overwrite};
 use crate::analysis::{Analysis, analyze_with_progress};
 use crate::error::{Cause, Error};
 use crate::input::Source;
@@ -8,10 +8,10 @@ use crate::trace::time::parse_clock;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::collections::HashSet;
 use std::fs;
-use std::io::{self, BufWriter, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
-const STANDARD_INPUT: &str = "-";
+pub const STANDARD_INPUT: &str = "-";
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -23,17 +23,12 @@ pub struct Arguments {
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
 
-    /// Print the report as JSON instead of the summary
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    output: Output,
 
     /// Also give the state of the cluster at this time of day, HH:MM:SS[.ffffff]; can be repeated
     #[arg(long, value_name = "CLOCK", value_parser = clock)]
     at: Vec<String>,
-
-    /// Also write the timeline to this file
-    #[arg(long, value_name = "FILE")]
-    svg: Option<PathBuf>,
 }
 
 fn clock(text: &str) -> Result<String, Error> {
@@ -42,35 +37,14 @@ fn clock(text: &str) -> Result<String, Error> {
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let files = files_in(&arguments.files)?;
-    if let Some(path) = arguments.svg.as_ref().filter(|path| files.iter().any(|file| identity(file) == identity(path)))
-    {
-        return Err(format!("{} is one of the logs. Give --svg another file.", path.display()).into());
-    }
+    refuse_to_overwrite(&files, [&arguments.output.svg])?;
     let analysis = read(&files)?;
-    analysis.warnings.iter().for_each(|warning| tell(warning));
-    let instants = arguments.at.iter().map(|clock| analysis.instant(clock)).collect::<Result<Vec<_>, _>>()?;
-    let trace = &analysis.trace;
-    for clock in arguments.at.iter().filter(|clock| trace.origin.instant_of(clock) > Some(trace.end)) {
-        let (first, last) = (trace.when(0), trace.when(trace.end));
-        tell(&format!("{clock} is outside the log, which runs from {first} to {last}. Its last state is shown."));
-    }
-    if let Some(path) = &arguments.svg {
-        fs::write(path, analysis.timeline_svg())
-            .map_err(|reason| format!("Cannot write {}: {reason}.", path.display()))?;
-    }
-
-    let mut out = BufWriter::new(io::stdout().lock());
-    if arguments.json {
-        analysis.write_json(&instants, &mut out)?;
-        writeln!(out)?;
-    } else {
-        out.write_all(analysis.summary(&instants).as_bytes())?;
-    }
-    Ok(out.flush()?)
+    let instants: Vec<_> = arguments.at.iter().filter_map(|clock| analysis.trace.origin.instant_of(clock)).collect();
+    arguments.output.write(&analysis, &instants)
 }
 
 /// `paths` with each folder replaced by its files. A file that a link also leads to is listed once.
-fn files_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
+pub fn files_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
     let mut files = Vec::new();
     for path in paths {
         if !path.is_dir() {
@@ -88,11 +62,7 @@ fn files_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
     Ok(files)
 }
 
-fn identity(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
-}
-
-fn read(files: &[PathBuf]) -> Result<Analysis, Error> {
+pub fn read(files: &[PathBuf]) -> Result<Analysis, Error> {
     let is_stdin = |file: &Path| file == Path::new(STANDARD_INPUT);
     let open = |file: &PathBuf| {
         if is_stdin(file) { Ok(Source::from_pipe("standard input", io::stdin())) } else { Source::open(file) }

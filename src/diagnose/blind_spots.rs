@@ -27,7 +27,7 @@ pub fn blind_spots(trace: &Trace) -> Vec<BlindSpot> {
     let spot = |(check, is_major): (&Check, bool)| {
         check(trace).map(|(summary, remedy)| BlindSpot { summary, remedy: remedy.to_owned(), is_major })
     };
-    checks.filter_map(spot).collect()
+    checks.filter(|_| !trace.is_simulated).filter_map(spot).collect()
 }
 
 /// `3 of 72 agents`, `any agent`; `None` for none.

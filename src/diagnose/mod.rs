@@ -9,8 +9,8 @@ mod tests;
 mod waited;
 
 pub use blind_spots::{BlindSpot, blind_spots};
-pub use obstacles::filters;
-pub use offer::{Contender, Explanation, explain};
+pub use obstacles::{filters, gist};
+pub use offer::{Contender, Explanation, MOST_RIVALS_SHOWN, count_by_reason, explain, share_text};
 pub use ranking::{Ranking, Standing, ranking_notes};
 
 use crate::trace::{Span, TenantId, Trace};

@@ -3,6 +3,7 @@
 use super::ranking::Standing;
 use crate::text::{counted, duration};
 use crate::trace::*;
+use gist::*;
 use rustc_hash::FxHashSet;
 
 /// Filters are looked for among this many of a framework's latest offers.
@@ -55,12 +56,15 @@ pub struct Reason {
     pub clause: String,
 }
 
-pub const DISCONNECTED: &str = "had disconnected";
-pub const SUPPRESSED: &str = "had suppressed offers";
-pub const FILTERED: &str = "had a filter";
-pub const NO_GPUS: &str = "could not take GPUs";
-pub const RESERVED: &str = "could not use the reservation";
-pub const AT_LIMIT: &str = "had no room under a quota";
+pub mod gist {
+    pub const DISCONNECTED: &str = "had disconnected";
+    pub const SUPPRESSED: &str = "had suppressed offers";
+    pub const FILTERED: &str = "had a filter";
+    pub const NO_GPUS: &str = "could not take GPUs";
+    pub const RESERVED: &str = "could not use the reservation";
+    pub const AT_LIMIT: &str = "had no room under a quota";
+    pub const AFTER_QUOTA: &str = "came after a quota";
+}
 
 /// Each reason why `rival` would not have been given `offer`.
 pub fn obstacles(trace: &Trace, rival: &Standing<'_>, offer: &Offer) -> Vec<Reason> {

@@ -1,6 +1,6 @@
 //! Why an offer went to its framework, and not to one with a lower share.
 
-use super::obstacles::{Reason, obstacles, unsized_offers};
+use super::obstacles::{Reason, gist, obstacles, unsized_offers};
 use super::ranking::{Ranking, Standing, ranking_notes};
 use crate::policy::Share;
 use crate::text::{self, percent};
@@ -10,7 +10,7 @@ use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 use std::cmp::Ordering;
 
-const MOST_RIVALS_SHOWN: usize = 40;
+pub const MOST_RIVALS_SHOWN: usize = 40;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Explanation {
@@ -19,11 +19,14 @@ pub struct Explanation {
     pub contenders: Vec<Contender>,
     /// How the ranking was made, and what could make it wrong.
     pub caveats: Vec<String>,
+    /// False in a simulation, where it is the allocator's own account.
+    pub is_inferred: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Contender {
-    pub place: usize,
+    /// `None` if it was not in line.
+    pub place: Option<usize>,
     pub tenant: TenantId,
     pub label: String,
     pub cluster_share: String,
@@ -74,11 +77,13 @@ pub fn explain(trace: &Trace, id: OfferId) -> Option<Explanation> {
         if contenders.len() < MOST_RIVALS_SHOWN || rank == place {
             let shows_role_share = trace.settings.releases.share_basis() != Some(ShareBasis::Cluster);
             contenders.push(Contender {
-                place: rank + 1,
+                place: Some(rank + 1),
                 tenant: rival.tenant,
                 label,
-                cluster_share: rival.cluster_share.map_or("unknown".to_owned(), |share| share_text(trace, share)),
-                role_share: shows_role_share.then(|| share_text(trace, rival.role_share)),
+                cluster_share: rival
+                    .cluster_share
+                    .map_or("unknown".to_owned(), |share| share_text(trace.kinds(), share)),
+                role_share: shows_role_share.then(|| share_text(trace.kinds(), rival.role_share)),
                 is_receiver: rank == place,
                 verdict: text::capitalized(&text::printable(&verdict)),
             });
@@ -86,7 +91,7 @@ pub fn explain(trace: &Trace, id: OfferId) -> Option<Explanation> {
     }
     let answer =
         text::printable(&(lead(trace, &ranking, place, &gists_ahead) + &surprise.unwrap_or_default())).into_owned();
-    Some(Explanation { answer, contenders, caveats: caveats(trace, offer, &holdings, place) })
+    Some(Explanation { answer, contenders, is_inferred: true, caveats: caveats(trace, offer, &holdings, place) })
 }
 
 fn lead(trace: &Trace, ranking: &Ranking<'_>, place: usize, gists_ahead: &[Option<&str>]) -> String {
@@ -138,7 +143,7 @@ fn why_passed_over(trace: &Trace, rival: &Standing<'_>, receiver: &Standing<'_>,
             .then(|| "had the same share, and a tie goes by offers from before the log begins".to_owned())
     };
     let fallbacks = [
-        ("came after a quota", quota()),
+        (gist::AFTER_QUOTA, quota()),
         ("had offers of unknown size", unsized_offers(trace, rival, offer)),
         ("had the same share", tie()),
     ];
@@ -195,8 +200,6 @@ fn cluster_percent(standing: &Standing<'_>) -> String {
 }
 
 /// `37.5% cpus`
-fn share_text(trace: &Trace, share: Share) -> String {
-    format!("{} {}", percent(share.fraction), share.kind.map_or("", |kind| trace.kinds().name(kind)))
-        .trim_end()
-        .to_owned()
+pub fn share_text(kinds: &Kinds, share: Share) -> String {
+    format!("{} {}", percent(share.fraction), share.kind.map_or("", |kind| kinds.name(kind))).trim_end().to_owned()
 }

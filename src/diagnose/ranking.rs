@@ -142,8 +142,10 @@ pub fn ranking_notes(trace: &Trace) -> Vec<String> {
         (groups.iter().all(|group| group.weight.last().is_none()), "The log shows no weights, so each is taken as 1."),
         (has_unknown_role, "A role that is not logged is taken as *."),
     ];
-    let made =
-        assumptions.into_iter().filter(|(is_made, _)| has_several_roles && *is_made).map(|(_, note)| note.to_owned());
+    let made = assumptions
+        .into_iter()
+        .filter(|(is_made, _)| has_several_roles && *is_made && !trace.is_simulated)
+        .map(|(_, note)| note.to_owned());
     [basis_note(trace)].into_iter().chain(made).collect()
 }
 

@@ -15,7 +15,7 @@ const SCHEMA: u32 = 1;
 struct Report<'a> {
     schema: u32,
     system: &'static str,
-    origin: OriginEntry,
+    origin: Option<OriginEntry>,
     lines: LinesEntry,
     nodes: Vec<NodeEntry<'a>>,
     tenants: Vec<TenantEntry<'a>>,
@@ -125,12 +125,12 @@ pub fn write(analysis: &Analysis, instants: &[Micros], out: impl io::Write) -> i
     let report = Report {
         schema: SCHEMA,
         system: "mesos",
-        origin: OriginEntry {
+        origin: (!trace.is_simulated).then(|| OriginEntry {
             year: knows_year.then(|| start.year()),
             month: start.month(),
             day: start.day(),
             clock: trace.origin.clock(0, 6),
-        },
+        }),
         lines: LinesEntry {
             total: tally.total(),
             used: tally.used,

@@ -17,9 +17,8 @@ const PROSE_COLUMNS: usize = 100;
 /// With the resources and the ranking at each of `instants`.
 pub fn summary(analysis: &Analysis, instants: &[Micros]) -> String {
     let Analysis { trace, tally, findings, .. } = analysis;
-    let start = format!("from {} {}", trace.origin.day(0), trace.origin.clock(0, 0));
-    let mut sections =
-        vec![vec![trace.headline(), format!("{} · {start} · {}", trace.settings.releases, tally.headline())]];
+    let lines = if trace.is_simulated { String::new() } else { format!(" · {}", tally.headline()) };
+    let mut sections = vec![vec![trace.headline(), trace.setting() + &lines]];
 
     let noted = findings.iter().take(MOST_FINDINGS).flat_map(|finding| {
         let lines: Vec<_> = finding.lines.iter().map(u32::to_string).collect();

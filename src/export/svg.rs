@@ -25,7 +25,7 @@ pub fn timeline(trace: &Trace) -> String {
     let frame = timeline.frame(trace, &view, &|_| true);
 
     let mut body = String::new();
-    let subtitle = format!("{} · from {} {}", trace.settings.releases, trace.origin.day(0), trace.origin.clock(0, 0));
+    let subtitle = trace.setting();
     write_text(&mut body, (MARGIN, 28.0), r#"font-size="16" font-weight="600""#, Ink::Text, &trace.headline());
     write_text(&mut body, (MARGIN + LABEL_WIDTH + PLOT_WIDTH, 28.0), r#"text-anchor="end""#, Ink::Muted, &subtitle);
     let mut top = 48.0;

@@ -65,6 +65,6 @@ fn why_unusable(tally: &Tally, has_master_lines: bool, warnings: Vec<String>) ->
         Some(file) => Cause::NoMasterLines { commonest_file: file.to_owned() },
         None if tally.has_nul_bytes() => Cause::Binary { source: "The input".to_owned() },
         None if tally.has_text() => Cause::Unrelated { lines: tally.total() },
-        None => warnings.into_iter().next().map_or(Cause::Empty, Cause::BrokeOff),
+        None => warnings.into_iter().next().map_or(Cause::Empty, Cause::Refused),
     }
 }

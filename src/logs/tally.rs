@@ -34,6 +34,10 @@ pub struct Tally {
 }
 
 impl Tally {
+    pub fn all_used(lines: u32) -> Self {
+        Self { used: lines, ..Self::default() }
+    }
+
     pub fn count(&mut self, line: &Line<'_>, verdict: Verdict<'_>) {
         let example = || {
             let text = text::shortened(&String::from_utf8_lossy(line.text), EXAMPLE_CHARACTERS).into_owned();

@@ -1,5 +1,7 @@
 //! The arithmetic of sharing, apart from any scheduler.
 
+pub mod paper;
+
 use crate::trace::{Amounts, Kind, Kinds};
 
 /// The largest fraction that is held of any one resource.
@@ -12,7 +14,11 @@ pub struct Share {
 
 /// The dominant share of `held` in `total`. Resources of which there are none do not count.
 pub fn dominant_share(kinds: &Kinds, held: &Amounts, total: &Amounts) -> Share {
-    let (held, total) = (kinds.pooled(held), kinds.pooled(total));
+    dominant_share_of(&kinds.pooled(held), &kinds.pooled(total))
+}
+
+/// The same, where no resource is revocable.
+pub fn dominant_share_of(held: &Amounts, total: &Amounts) -> Share {
     let shares =
         total.iter().map(|(kind, all)| Share { fraction: held.get(kind) as f64 / all as f64, kind: Some(kind) });
     shares.fold(Share::default(), |largest, share| if share.fraction > largest.fraction { share } else { largest })

@@ -26,6 +26,8 @@ use crate::text;
 #[derive(Default)]
 pub struct Trace {
     pub origin: Origin,
+    /// The origin is then a stand-in: a midnight.
+    pub is_simulated: bool,
     /// The last instant of the input.
     pub end: Micros,
     pub settings: Settings,
@@ -82,10 +84,25 @@ impl Trace {
         format!("{} · {}", counts.join(" · "), text::duration(self.end))
     }
 
+    /// `Mesos 1.4 to 1.6 · from Dec 25 11:39:18`
+    pub fn setting(&self) -> String {
+        let start = if self.is_simulated {
+            "simulated".to_owned()
+        } else {
+            format!("from {} {}", self.day(0), self.origin.clock(0, 0))
+        };
+        format!("{} · {start}", self.settings.releases)
+    }
+
+    /// `Oct 27`, or in a simulation `day 1`.
+    pub fn day(&self, at: Micros) -> String {
+        if self.is_simulated { format!("day {}", at / time::DAY + 1) } else { self.origin.day(at) }
+    }
+
     /// The time of day, with the day in front if the trace is long enough to need it.
     pub fn when(&self, at: Micros) -> String {
         let clock = self.origin.clock(at, 3);
-        if self.end < time::DAY { clock } else { format!("{} {clock}", self.origin.day(at)) }
+        if self.end < time::DAY { clock } else { format!("{} {clock}", self.day(at)) }
     }
 
     /// A short name for `subject`, safe to print.

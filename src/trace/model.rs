@@ -37,6 +37,7 @@ pub struct Tenant {
     pub waiting: Periods,
     /// When its filters were dropped.
     pub filter_resets: Vec<Micros>,
+    pub revives: Vec<Micros>,
     pub offers: Vec<OfferId>,
     pub tasks: Vec<TaskId>,
 }

@@ -130,6 +130,10 @@ impl Amounts {
         }
     }
 
+    pub fn capped_at(&self, most: &Self) -> Self {
+        self.iter().map(|(kind, amount)| (kind, amount.min(most.get(kind)))).collect()
+    }
+
     pub fn plus(&self, other: &Self) -> Self {
         let mut sum = self.clone();
         sum += other;

@@ -133,10 +133,14 @@ impl Origin {
         clock
     }
 
+    pub fn date_time(&self, at: Micros) -> DateTime {
+        self.start.saturating_add(SignedDuration::from_micros(at))
+    }
+
     /// `Oct 27`
     pub fn day(&self, at: Micros) -> String {
         const MONTHS: [&str; 12] = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
-        let then = self.start.saturating_add(SignedDuration::from_micros(at));
+        let then = self.date_time(at);
         format!("{} {}", MONTHS[then.month() as usize - 1], then.day())
     }
 

@@ -2,6 +2,7 @@
 //!
 //! Each answer is only as large as what is on screen, however large the trace.
 
+pub mod compare;
 pub mod details;
 pub mod draw;
 pub mod instant;

@@ -4,11 +4,11 @@
 use super::protocol::{self, Message, Question, Request, Summary};
 use gloo::events::EventListener;
 use gloo::timers::callback::Timeout;
-use js_sys::Array;
+
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
-use wasm_bindgen::JsCast;
-use web_sys::{File, MessageEvent, Worker};
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::{MessageEvent, Worker};
 
 const WORKER_URL: &str = "worker-start.js";
 /// Long enough to fetch the worker on a slow line.
@@ -39,7 +39,7 @@ struct State {
     is_ready: bool,
     has_failed: bool,
     /// Waiting for the worker to be ready, and for how long.
-    unsent: Option<(Array, Timeout)>,
+    unsent: Option<(JsValue, Timeout)>,
     on_news: Option<Rc<dyn Fn(News)>>,
     questions_asked: u32,
     unanswered: Vec<(u32, OnAnswer)>,
@@ -64,15 +64,15 @@ impl Engine {
         self.0.state.borrow().has_failed
     }
 
-    /// Reads `files`. `on_news` goes on to hear if the worker later stops.
-    pub fn load(&self, files: &[File], on_news: impl Fn(News) + 'static) {
+    /// Reads an array of files, or runs the text of a scenario. `on_news` goes on to hear if the worker later stops.
+    pub fn load(&self, input: JsValue, on_news: impl Fn(News) + 'static) {
         let shared = Rc::downgrade(&self.0);
         let timeout =
             Timeout::new(START_TIMEOUT_MS, move || shared.upgrade().into_iter().for_each(|shared| shared.fail()));
         let mut state = self.0.state.borrow_mut();
         state.on_news = Some(Rc::new(on_news));
-        state.unsent = Some((files.iter().collect(), timeout));
-        self.0.send_files(&mut state);
+        state.unsent = Some((input, timeout));
+        self.0.send_input(&mut state);
     }
 
     pub fn ask<Q: Question>(&self, question: Q, on_answer: impl FnOnce(Q::Answer) + 'static) {
@@ -91,9 +91,9 @@ impl Engine {
 }
 
 impl Shared {
-    fn send_files(&self, state: &mut State) {
-        if let Some((files, _)) = state.unsent.take_if(|_| state.is_ready) {
-            let _ = self.worker.post_message(&files);
+    fn send_input(&self, state: &mut State) {
+        if let Some((input, _)) = state.unsent.take_if(|_| state.is_ready) {
+            let _ = self.worker.post_message(&input);
         }
     }
 
@@ -102,7 +102,7 @@ impl Shared {
             Some(Message::Ready) => {
                 let mut state = self.state.borrow_mut();
                 state.is_ready = true;
-                self.send_files(&mut state);
+                self.send_input(&mut state);
             }
             Some(Message::Progress(done)) => self.tell(News::Progress(done)),
             Some(Message::Loaded(result)) => self.tell(result.map_or_else(News::Failed, News::Loaded)),

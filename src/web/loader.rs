@@ -41,6 +41,7 @@ pub struct Loader {
 pub enum Input {
     Files(Vec<File>),
     Text(String),
+    Scenario(String),
     Sample { title: &'static str, url: String },
 }
 
@@ -51,6 +52,7 @@ pub enum Action {
     Hear(u32, News),
     Drawn,
     Cancel,
+    Complain(String),
     Dismiss,
     Choose(bool),
 }
@@ -74,11 +76,13 @@ impl Loader {
             Input::Files(files) if files.len() == 1 => files[0].name(),
             Input::Files(files) => crate::text::counted(files.len(), "file"),
             Input::Text(_) => "Pasted text".to_owned(),
+            Input::Scenario(_) => "the pinned run".to_owned(),
             Input::Sample { title, .. } => (*title).to_owned(),
         };
         self.reading = Some(Reading { name: name.clone(), done: 0.0, engine: None });
         match input {
             Input::Files(files) => self.read(&files, dispatcher),
+            Input::Scenario(text) => self.start(text.into(), dispatcher),
             Input::Text(text) => match file_of(&text.into(), "The pasted text") {
                 Ok(file) => self.read(&[file], dispatcher),
                 Err(_) => self
@@ -99,10 +103,14 @@ impl Loader {
     }
 
     fn read(&mut self, files: &[File], dispatcher: UseReducerDispatcher<Self>) {
+        self.start(files.iter().collect::<Array>().into(), dispatcher);
+    }
+
+    fn start(&mut self, input: JsValue, dispatcher: UseReducerDispatcher<Self>) {
         let number = self.latest;
         match self.spare.take().filter(|spare| !spare.has_failed()).map_or_else(Engine::start, Ok) {
             Ok(engine) => {
-                engine.load(files, move |news| dispatcher.dispatch(Action::Hear(number, news)));
+                engine.load(input, move |news| dispatcher.dispatch(Action::Hear(number, news)));
                 self.reading.iter_mut().for_each(|reading| reading.engine = Some(engine.clone()));
             }
             Err(message) => self.hear(number, News::Failed(message)),
@@ -143,6 +151,7 @@ impl Reducible for Loader {
             Action::Hear(number, news) => next.hear(number, news),
             Action::Drawn => next.is_drawn = true,
             Action::Cancel => next.reading = None,
+            Action::Complain(message) => next.error = Some(message),
             Action::Dismiss => next.error = None,
             Action::Choose(is_choosing) => next.is_choosing = is_choosing,
         }

@@ -9,6 +9,7 @@ mod engine;
 mod gestures;
 mod hooks;
 mod keys;
+mod link;
 mod loader;
 mod protocol;
 mod state;

@@ -1,10 +1,12 @@
 //! What the page and the worker say to each other.
 //!
-//! The page posts either an array of `File`s to read, or the bytes of a numbered [`Request`].
+//! The page posts an array of `File`s to read, a scenario's text to run, or the bytes of a numbered [`Request`].
 //! The worker posts the bytes of a [`Message`].
 
 use crate::diagnose::{BlindSpot, Explanation, Finding};
+use crate::sim::replay::Replay;
 use crate::trace::{Micros, OfferId, Subject};
+use crate::view::compare::Figures;
 use crate::view::details::Details;
 use crate::view::draw::Ink;
 use crate::view::instant::State;
@@ -90,6 +92,7 @@ questions! {
     CountHits { search: String, selected: Option<Subject> } -> (usize, Option<usize>);
     NextHit { search: String, selected: Option<Subject>, is_forward: bool } -> Option<Subject>;
     ParseClock { text: String } -> Option<Micros>;
+    WhatIf {} -> Result<Replay, String>;
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -121,6 +124,8 @@ pub struct Summary {
     /// `Mesos 1.0 to 1.1 · Oct 27`
     pub setting: String,
     pub end: Micros,
+    pub is_simulated: bool,
+    pub figures: Figures,
     /// The rows to start with expanded.
     pub expanded: Vec<Subject>,
     pub row_counts: Vec<(TableKind, usize)>,

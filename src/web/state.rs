@@ -63,11 +63,13 @@ pub enum Action {
 }
 
 impl State {
-    pub fn new(summary: &Summary) -> Self {
+    /// The time axis reaches at least to `least_end`.
+    pub fn new(summary: &Summary, least_end: Micros) -> Self {
+        let end = summary.end.max(least_end);
         let telling = summary.findings.first().map_or(Span { start: 0, end: summary.end }, |finding| finding.span);
         Self {
-            end: summary.end,
-            range: viewport::whole(summary.end),
+            end,
+            range: viewport::whole(end),
             cursor: telling.start + telling.length() / 2,
             is_playing: false,
             grouping: Grouping::Tenant,

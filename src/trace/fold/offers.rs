@@ -215,6 +215,11 @@ impl Fold {
         id
     }
 
+    pub(super) fn latest_accept(&self, tenant: TenantId, node: NodeId) -> Option<OfferId> {
+        let latest = *self.offers.accepted.get(&(tenant, node))?.1.last()?;
+        self.trace.offers[latest].closed.is_some_and(|at| self.now - at < SAME_STEP).then_some(latest)
+    }
+
     /// Charges a launch to the accept that it came with, and returns that offer.
     pub(super) fn take_from_offer(
         &mut self,

@@ -130,8 +130,12 @@ impl Fold {
     pub(super) fn set_filter(&mut self, tenant: TenantId, node: NodeId, length: Micros) {
         let is_its_offer =
             |id: &OfferId| (self.trace.offers[*id].tenant, self.trace.offers[*id].node) == (tenant, Some(node));
-        let offer =
-            self.recoveries.latest.filter(is_its_offer).inspect(|id| self.trace.offers[*id].filter = Some(length));
+        let offer = self
+            .recoveries
+            .latest
+            .filter(is_its_offer)
+            .or_else(|| self.latest_accept(tenant, node))
+            .inspect(|id| self.trace.offers[*id].filter = Some(length));
         self.mention(offer.map_or(Subject::Tenant(tenant), Subject::Offer));
     }
 }

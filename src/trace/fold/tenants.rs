@@ -205,6 +205,7 @@ fn unsuppress(tenant: &mut Tenant, group: Option<GroupId>, now: Micros) {
 
 fn revive(tenant: &mut Tenant, group: Option<GroupId>, now: Micros) {
     unsuppress(tenant, group, now);
+    tenant.revives.push(now);
     tenant.filter_resets.push(now);
     tenant.waiting.start(now);
 }

@@ -23,7 +23,7 @@ impl Ticks {
                 .count();
             let is_midnight = (origin.time_of_day() + at) % DAY == 0;
             match origin.clock(at, decimals) {
-                _ if is_midnight => origin.day(at),
+                _ if is_midnight && !(trace.is_simulated && at == 0) => trace.day(at),
                 clock if step >= MINUTE => clock[..5].to_owned(),
                 clock => clock,
             }

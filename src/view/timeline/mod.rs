@@ -24,6 +24,8 @@ use std::rc::Rc;
 /// What is wanted on screen.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct View {
+    /// What the overview spans.
+    pub bounds: Span,
     pub range: Span,
     pub width: f32,
     pub grouping: Grouping,
@@ -36,6 +38,7 @@ pub struct View {
 impl View {
     pub fn whole(end: Micros, width: f32) -> Self {
         Self {
+            bounds: viewport::whole(end),
             range: viewport::whole(end),
             width,
             grouping: Grouping::Tenant,
@@ -92,7 +95,7 @@ impl Timeline {
         let painted = paint::rows(trace, rows, view, &ticks, is_lit);
         Frame {
             range: view.range,
-            overview: paint::overview(trace, &self.activity, view.width).into(),
+            overview: paint::overview(trace, &self.activity, Scale { range: view.bounds, ..scale }).into(),
             axis: ticks.panel().into(),
             rows: painted.panel.into(),
             rows_top: painted.top,

@@ -8,7 +8,7 @@ use super::{IsLit, View};
 use crate::text::{duration, thousands};
 use crate::trace::*;
 use crate::view::draw::{Align, Area, Ink, Label, Paint, Panel};
-use crate::view::viewport::{self, Scale};
+use crate::view::viewport::Scale;
 
 const ROW_HEIGHT: f32 = 42.0;
 const LIFE_LINE_Y: f32 = 12.0;
@@ -68,8 +68,8 @@ pub fn rows(
     Painted { panel: painter.panel, top, full_height, selected_top }
 }
 
-pub fn overview(trace: &Trace, activity: &Activity, width: f32) -> Panel {
-    let scale = Scale { range: viewport::whole(trace.end), width };
+pub fn overview(trace: &Trace, activity: &Activity, scale: Scale) -> Panel {
+    let width = scale.width;
     let mut painter =
         Painter { trace, scale, is_lit: &|_| true, is_crowded: false, panel: Panel::new(width, OVERVIEW_HEIGHT) };
     painter.activity(activity, Area { x: 0.0, y: 6.0, width, height: OVERVIEW_HEIGHT - 7.0 }, Ink::Neutral.into());

@@ -2,9 +2,11 @@
 
 use super::help::Help;
 use super::parts::{Icon, icon, icon_button, link_button};
+use super::simulate::Simulate;
 use super::start::Start;
+use super::tabs::use_tabs;
 use super::workspace::Workspace;
-use crate::web::hooks::use_document_event;
+use crate::web::hooks::{use_body_state, use_document_event};
 use crate::web::keys::{is_typing, is_within};
 use crate::web::loader::{Action, Input, Loader, Reading};
 use web_sys::{ClipboardEvent, File, FileList, HtmlDialogElement, HtmlInputElement, HtmlTextAreaElement};
@@ -24,15 +26,17 @@ pub fn App() -> Html {
     });
     let show_help =
         use_callback(help.clone(), |(), help| _ = help.cast::<HtmlDialogElement>().map(|dialog| dialog.show_modal()));
+    let tabs = use_tabs(&loader);
     use_paste(&loader, &text_box, &open);
     let is_dragged_over = use_drop(&open);
     use_page_keys(&choose_files, &show_help);
     use_effect_with((loader.state(), loader.dispatcher()), |(state, loader)| {
-        let _ = gloo::utils::body().dataset().set("state", state);
         if *state != "busy" {
             loader.dispatch(Action::Prepare);
         }
     });
+
+    use_body_state((!*tabs.is_simulating).then(|| loader.state()));
 
     let send = |action: fn() -> Action| {
         let loader = loader.dispatcher();
@@ -45,17 +49,20 @@ pub fn App() -> Html {
         input.set_value(""); // So that the same file can be chosen again.
         files.into_iter().for_each(|files| open_files.emit(files));
     };
-    let shows_start = loader.log.is_none() || loader.is_choosing;
+    let is_analyzing = !*tabs.is_simulating;
+    let shows_start = is_analyzing && (loader.log.is_none() || loader.is_choosing);
     html! {
         <>
             <header class="top">
-                <span class="brand"><img src="icon.svg" alt="" width="20" height="20" />{"fairscope"}</span>
-                if let Some(log) = &loader.log {
+                <span class="brand"><img src="icon.svg" alt="" width="20" height="20" /><span>{"fairscope"}</span></span>
+                {tabs.nav()}
+                if let Some(log) = loader.log.as_ref().filter(|_| is_analyzing) {
                     <span class="source" title={log.name.clone()}>{icon(Icon::File)}<span>{&log.name}</span></span>
                     if shows_start {
                         <button type="button" onclick={send(|| Action::Choose(false))}>{"Back to the log"}</button>
                     } else {
                         <button type="button" onclick={send(|| Action::Choose(true))}>{"Open"}</button>
+                        <button type="button" title="Simulate this log, and change a setting" onclick={tabs.what_if(log, loader.dispatcher())}>{"What if…"}</button>
                     }
                 }
                 <button type="button" class="help-button" aria-label="Help" title="Help (?)" onclick={show_help.reform(|_| ())}>{"?"}</button>
@@ -63,7 +70,7 @@ pub fn App() -> Html {
             </header>
             <main>
                 if let Some(reading) = &loader.reading { {progress(reading, send(|| Action::Cancel))} }
-                if let Some(error) = &loader.error {
+                if let Some(error) = loader.error.as_ref().filter(|_| is_analyzing) {
                     <div class="error">
                         {icon(Icon::Warning)}
                         <p role="alert">{error}</p>
@@ -72,7 +79,9 @@ pub fn App() -> Html {
                     </div>
                 }
                 <Start is_shown={shows_start} {text_box} on_open={open} on_choose={choose_files} />
-                if let Some(log) = &loader.log {
+                if !is_analyzing {
+                    <Simulate trial={(*tabs.trial).clone()} on_change={tabs.on_trial()} />
+                } else if let Some(log) = &loader.log {
                     <div hidden={shows_start}><Workspace key={log.number} log={log.clone()} is_shown={!shows_start} {on_drawn} /></div>
                 }
             </main>
@@ -118,6 +127,9 @@ fn use_paste(loader: &UseReducerHandle<Loader>, text_box: &NodeRef, open: &Callb
         if let Some(files) = files_of(data.files()) {
             event.prevent_default();
             return open.emit(Input::Files(files));
+        }
+        if is_within(event, ".editor") {
+            return;
         }
         let text = data.get_data("text/plain").unwrap_or_default();
         let is_search_term = is_within(event, "input") && !text.trim().contains('\n');

@@ -37,7 +37,7 @@ pub fn Details(Props { subject, controls }: &Props) -> Html {
             <div class="evidence">
                 if let Some(explanation) = &explanation {
                     <section class="why" aria-label="Why this framework">
-                        <h2>{"Why this framework "}{inferred_badge()}</h2>
+                        <h2>{"Why this framework "} if explanation.iter().any(|why| why.is_inferred) { {inferred_badge()} }</h2>
                         if let Some(explanation) = explanation.as_ref() {
                             {why(explanation, controls)}
                         } else {
@@ -63,11 +63,11 @@ pub fn facts(facts: &[Fact], controls: &Controls) -> Html {
     html! { <dl class="facts">{for facts.iter().map(fact)}</dl> }
 }
 
-fn why(Explanation { answer, contenders, caveats }: &Explanation, controls: &Controls) -> Html {
+fn why(Explanation { answer, contenders, caveats, .. }: &Explanation, controls: &Controls) -> Html {
     let row = |contender: &Contender| {
         html! {
             <tr class={classes!(contender.is_receiver.then_some("selected"))}>
-                <td class="place">{contender.place}</td>
+                <td class="place">{contender.place.map_or("–".to_owned(), |place| place.to_string())}</td>
                 <th scope="row">
                     <button type="button" class="plain" onclick={controls.inspects(Subject::Tenant(contender.tenant))}>{name(&contender.label, Some(Ink::of(contender.tenant)))}</button>
                 </th>

@@ -35,7 +35,11 @@ fn title(tab: Tab) -> &'static str {
 #[component]
 pub fn Drawer(Props { summary, state, controls }: &Props) -> Html {
     let tables = summary.row_counts.iter().map(|(kind, count)| (Tab::Table(*kind), Some(*count)));
-    let tabs = [(Tab::Details, None)].into_iter().chain(tables).chain([(Tab::Log, None), (Tab::Coverage, None)]);
+    let tabs = [(Tab::Details, None)]
+        .into_iter()
+        .chain(tables)
+        .chain([(Tab::Log, None)])
+        .chain((!summary.is_simulated).then_some((Tab::Coverage, None)));
     let button = |(tab, count): (Tab, Option<usize>)| {
         html! {
             <button type="button" role="tab" aria-selected={(tab == state.tab).to_string()} onclick={controls.sends(move || Action::Open(tab))}>

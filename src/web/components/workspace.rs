@@ -4,6 +4,7 @@ use super::cursor_panel::CursorPanel;
 use super::drawer::Drawer;
 use super::findings::Findings;
 use super::parts::link_button;
+use super::simulate::Comparison;
 use super::timeline::{Legend, Timeline};
 use super::toolbar::Toolbar;
 use crate::trace::Micros;
@@ -21,14 +22,18 @@ const LONGEST_FRAME_MS: f64 = 250.0;
 #[derive(PartialEq, Properties)]
 pub struct Props {
     pub log: Log,
+    /// Run A, which this one is compared with.
+    #[prop_or_default]
+    pub baseline: Option<Log>,
+    #[prop_or(true)]
     pub is_shown: bool,
     pub on_drawn: Callback<()>,
 }
 
 #[component]
-pub fn Workspace(Props { log, is_shown, on_drawn }: &Props) -> Html {
+pub fn Workspace(Props { log, baseline, is_shown, on_drawn }: &Props) -> Html {
     let summary = &log.summary;
-    let handle = use_reducer_eq(|| State::new(summary));
+    let handle = use_reducer_eq(|| State::new(summary, baseline.as_ref().map_or(0, |log| log.summary.end)));
     let controls = Controls { engine: log.engine.clone(), dispatcher: handle.dispatcher() };
     let state = std::rc::Rc::new((*handle).clone());
     use_play(&state, &controls);
@@ -45,13 +50,14 @@ pub fn Workspace(Props { log, is_shown, on_drawn }: &Props) -> Html {
             <div class="summary">
                 <h1><span role="status">{&summary.headline}</span></h1>
                 <span class="setting">{&summary.setting}</span>
-                {link_button(summary.lines.headline.clone(), controls.sends(|| Action::Open(Tab::Coverage)))}
+                if !summary.is_simulated { {link_button(summary.lines.headline.clone(), controls.sends(|| Action::Open(Tab::Coverage)))} }
             </div>
             <Findings summary={summary} controls={&controls} />
+            if let Some(baseline) = baseline { <Comparison a={&baseline.summary} b={summary} /> }
             <div class="picture">
                 <section class="card" aria-label="Timeline">
                     <Toolbar state={&state} controls={&controls} />
-                    <Timeline state={&state} controls={&controls} {on_drawn} />
+                    <Timeline state={&state} controls={&controls} baseline={baseline.clone()} {on_drawn} />
                     <Legend />
                 </section>
                 <CursorPanel at={state.cursor} controls={&controls} />

@@ -42,3 +42,9 @@ pub fn use_theme() -> bool {
     });
     is_dark
 }
+
+/// Sets `<body data-state>`, unless that is another tab's to set.
+#[hook]
+pub fn use_body_state(state: Option<&'static str>) {
+    use_effect_with(state, |state| _ = state.map(|state| gloo::utils::body().dataset().set("state", state)));
+}

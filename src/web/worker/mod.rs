@@ -1,10 +1,10 @@
-//! The worker: reads one set of files, then answers questions about them until the page ends it.
+//! The worker: reads one set of files or runs one scenario, then answers questions about it until the page ends it.
 
 mod blob;
 mod session;
 
 use super::protocol::{self, Message, Request};
-use crate::analysis::analyze_with_progress;
+use crate::analysis::{Analysis, analyze_with_progress, simulate};
 use crate::input::Source;
 use gloo::events::EventListener;
 use js_sys::Array;
@@ -20,8 +20,10 @@ pub fn start_worker() {
     let mut session = None;
     let on_message = move |event: &web_sys::Event| {
         let Some(data) = event.dyn_ref().map(MessageEvent::data) else { return };
-        if let Some(files) = data.dyn_ref::<Array>() {
-            let mut loaded = load(files.iter().filter_map(|file| file.dyn_into().ok()).collect());
+        let read =
+            data.dyn_ref::<Array>().map(|files| load(files.iter().filter_map(|file| file.dyn_into().ok()).collect()));
+        if let Some(analysis) = read.or_else(|| data.as_string().map(|scenario| simulate(&scenario))) {
+            let mut loaded = analysis.map(Session::new).map_err(|error| error.to_string());
             post(&Message::Loaded(
                 loaded.as_mut().map(|session| session.summary().into()).map_err(|error| error.clone()),
             ));
@@ -36,7 +38,7 @@ pub fn start_worker() {
     post(&Message::Ready);
 }
 
-fn load(files: Vec<File>) -> Result<Session, String> {
+fn load(files: Vec<File>) -> Result<Analysis, crate::Error> {
     let total: f64 = files.iter().map(|file| file.size()).sum();
     let mut reported = 0.0;
     let mut report = |bytes: u64| {
@@ -47,7 +49,7 @@ fn load(files: Vec<File>) -> Result<Session, String> {
         }
     };
     let sources = files.into_iter().map(|file| Source::new(file.name(), blob::Reader::new(file.into()))).collect();
-    analyze_with_progress(sources, &mut report).map(Session::new).map_err(|error| error.to_string())
+    analyze_with_progress(sources, &mut report)
 }
 
 fn scope() -> DedicatedWorkerGlobalScope {

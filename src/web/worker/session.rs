@@ -2,9 +2,11 @@
 
 use crate::analysis::Analysis;
 use crate::diagnose::{self, Explanation};
+use crate::sim::replay::{Replay, replay};
 use crate::text::{counted, printable};
 use crate::trace::time::DAY;
 use crate::trace::{Micros, Subject};
+use crate::view::compare;
 use crate::view::details::{self, Details};
 use crate::view::draw::Ink;
 use crate::view::instant::{self, State};
@@ -73,7 +75,9 @@ impl Session {
         let tables = [TableKind::Tenants, TableKind::Tasks, TableKind::Offers, TableKind::Nodes];
         Summary {
             headline: trace.headline(),
-            setting: format!("{} · {}", trace.settings.releases, trace.origin.day(0)),
+            setting: trace.setting(),
+            is_simulated: trace.is_simulated,
+            figures: compare::figures(trace),
             end: trace.end,
             expanded: self.timeline.expanded_within(trace, MOST_LANES_AT_FIRST),
             row_counts: tables.map(|kind| (kind, Sheet::new(trace, kind).len())).to_vec(),
@@ -118,7 +122,8 @@ impl Answers<Describe> for Session {
 
 impl Answers<Explain> for Session {
     fn answer(&mut self, Explain { offer }: Explain) -> Option<Explanation> {
-        diagnose::explain(&self.analysis.trace, offer)
+        let Analysis { trace, run, .. } = &self.analysis;
+        run.as_ref().map_or_else(|| diagnose::explain(trace, offer), |run| run.explain(trace, &trace.offers[offer]))
     }
 }
 
@@ -135,7 +140,7 @@ impl Answers<ListRows> for Session {
 
 impl Answers<ListLines> for Session {
     fn answer(&mut self, ListLines { scope, shown }: ListLines) -> Result<LinePage, String> {
-        let Analysis { trace, tally, recall, .. } = &mut self.analysis;
+        let Analysis { trace, tally, recall, run, .. } = &mut self.analysis;
         let part_of =
             |numbers: &[u32]| (numbers.len(), numbers.iter().copied().skip(shown.start).take(shown.len()).collect());
         let (total, mut numbers): (usize, Vec<u32>) = match scope {
@@ -146,7 +151,10 @@ impl Answers<ListLines> for Session {
             LineScope::Numbered(numbers) => part_of(&numbers),
         };
         numbers.sort_unstable();
-        let texts = recall.lines(&numbers).map_err(|reason| format!("The log cannot be read again: {reason}."))?;
+        let texts = match run {
+            Some(run) => numbers.iter().filter_map(|number| Some((*number, run.line(trace, *number)?))).collect(),
+            None => recall.lines(&numbers).map_err(|reason| format!("The log cannot be read again: {reason}."))?,
+        };
         let mut lines: Vec<_> = texts
             .into_iter()
             .map(|(number, text)| LogLine { number, text: printable(&text).into_owned(), about: None })
@@ -201,8 +209,12 @@ impl Answers<ParseClock> for Session {
         // The field shows the day in front of the clock when the log is long. It must then be that day.
         let (day, clock) = text.trim().rsplit_once(' ').unwrap_or(("", text.trim()));
         let each_day = std::iter::successors(trace.origin.instant_of(clock), |at| Some(at + DAY));
-        each_day
-            .take_while(|at| *at <= trace.end)
-            .find(|at| day.is_empty() || trace.origin.day(*at).eq_ignore_ascii_case(day))
+        each_day.take_while(|at| *at <= trace.end).find(|at| day.is_empty() || trace.day(*at).eq_ignore_ascii_case(day))
+    }
+}
+
+impl Answers<WhatIf> for Session {
+    fn answer(&mut self, _: WhatIf) -> Result<Replay, String> {
+        replay(&self.analysis.trace)
     }
 }

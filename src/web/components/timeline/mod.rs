@@ -1,5 +1,6 @@
 //! The timeline's strips, each a column of labels beside a canvas, under one cursor.
 
+mod baseline;
 mod overview;
 mod plot;
 
@@ -13,8 +14,10 @@ use crate::web::controls::Controls;
 use crate::web::gestures::{Gesture, position};
 use crate::web::hooks::{use_answer, use_document_event, use_scroll_box};
 use crate::web::keys::is_within;
+use crate::web::loader::Log;
 use crate::web::protocol::Draw;
 use crate::web::state::{Action, State};
+use baseline::Baseline;
 use overview::Overview;
 use plot::Plot;
 use std::rc::Rc;
@@ -31,11 +34,12 @@ const WHEEL_LINE_PIXELS: f64 = 20.0;
 pub struct Props {
     pub state: Rc<State>,
     pub controls: Controls,
+    pub baseline: Option<Log>,
     pub on_drawn: Callback<()>,
 }
 
 #[component]
-pub fn Timeline(Props { state, controls, on_drawn }: &Props) -> Html {
+pub fn Timeline(Props { state, controls, baseline, on_drawn }: &Props) -> Html {
     let (axis, rows) = (use_node_ref(), use_node_ref());
     let width = use_scroll_box(&axis).width as f32;
     let scroll = use_scroll_box(&rows);
@@ -43,6 +47,7 @@ pub fn Timeline(Props { state, controls, on_drawn }: &Props) -> Html {
     // The rows' box grows with its content up to a part of the window, so the window bounds what can be seen.
     let most_shown = f64::from(gloo::utils::document_element().client_height()) + 2.0 * OVERSCAN;
     let view = View {
+        bounds: state.bounds(),
         range: state.range,
         width,
         grouping: state.grouping,
@@ -85,6 +90,9 @@ pub fn Timeline(Props { state, controls, on_drawn }: &Props) -> Html {
                         if let Some(frame) = &frame { <Canvas panel={&frame.axis} on_gesture={scrub} /> }
                     </div>
                 </div>
+                if let Some(log) = baseline.as_ref().filter(|_| width > 0.0) {
+                    <Baseline log={log.clone()} {scale} {state} {controls} />
+                }
                 <div ref={rows} class="rows">
                     if let Some(frame) = &frame {
                         <div class="list" style={format!("height:{}px;--above:{}px", frame.rows_height, frame.rows_top)}>

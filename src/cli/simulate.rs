@@ -1,0 +1,73 @@
+//! `fairscope simulate` and `fairscope replay`
+
+use super::{Failure, Output, analyze, tell, write_file};
+use crate::analysis::simulate_scenario;
+use crate::error::{Cause, Error};
+use crate::scenario::Scenario;
+use crate::sim::replay::replay;
+use crate::trace::Micros;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  fairscope simulate scenario.toml --at 12.5
+  fairscope simulate scenario.toml --seed 7 --json --log master.log")]
+pub struct Arguments {
+    /// A scenario file; - is standard input
+    scenario: PathBuf,
+
+    #[command(flatten)]
+    output: Output,
+
+    /// Also give the state of the cluster at this second; can be repeated
+    #[arg(long, value_name = "SECONDS", value_parser = instant)]
+    at: Vec<Micros>,
+
+    /// Use this seed instead of the scenario's
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+
+    /// Also write the run to this file as a Mesos master's log
+    #[arg(long, value_name = "FILE")]
+    log: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  fairscope replay mesos-master.INFO > scenario.toml && fairscope simulate scenario.toml")]
+pub struct ReplayArguments {
+    /// Logs, as for analyze
+    #[arg(required = true, value_name = "LOG")]
+    files: Vec<PathBuf>,
+}
+
+fn instant(text: &str) -> Result<Micros, &'static str> {
+    let seconds = text.parse::<f64>().ok().filter(|seconds| (0.0..=1e9).contains(seconds));
+    seconds.map(|seconds| (seconds * 1e6).round() as Micros).ok_or("expected seconds from 0 to a billion, such as 12.5")
+}
+
+pub fn run(arguments: &Arguments) -> Result<(), Failure> {
+    let path = &arguments.scenario;
+    super::refuse_to_overwrite(std::slice::from_ref(path), [&arguments.log, &arguments.output.svg])?;
+    let text = if path == Path::new(analyze::STANDARD_INPUT) {
+        io::read_to_string(io::stdin())
+    } else {
+        std::fs::read_to_string(path)
+    };
+    let text = text.map_err(|reason| Error::from(Cause::Unreadable { source: path.display().to_string(), reason }))?;
+    let scenario = Scenario::read(&text).map_err(|problem| format!("{}: {problem}", path.display()))?;
+    let analysis = simulate_scenario(Scenario { seed: arguments.seed.unwrap_or(scenario.seed), ..scenario });
+    if let Some((path, run)) = arguments.log.as_ref().zip(analysis.run.as_ref()) {
+        write_file(path, |out| run.write_log(&analysis.trace, out))?;
+    }
+    arguments.output.write(&analysis, &arguments.at)
+}
+
+pub fn run_replay(arguments: &ReplayArguments) -> Result<(), Failure> {
+    let analysis = analyze::read(&analyze::files_in(&arguments.files)?)?;
+    analysis.warnings.iter().for_each(|warning| tell(warning));
+    let replay = replay(&analysis.trace)?;
+    tell(&replay.closeness);
+    Ok(io::stdout().write_all(replay.scenario.as_bytes())?)
+}

@@ -1,0 +1,275 @@
+//! When an allocation run happens, and what it offers to whom.
+
+use super::agenda::{Happening, OfferNumber};
+use super::pool::Pool;
+use super::quota::{Denial, Ledger, Stage};
+use super::sorter::Seat;
+use super::{MASTER_ID, Sim};
+use crate::scenario::Master;
+use crate::trace::event::{OfferChange, What};
+use crate::trace::time::MILLISECOND;
+use crate::trace::*;
+use rand_pcg::rand_core::Rng;
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+
+/// The timer is set again after each run, so it slips by the run's length.
+pub const DRIFT: Micros = MILLISECOND;
+/// From an offer to its answer. It is more than the drift, so a filter of one interval outlasts the next run, and
+/// less than five drifts, so one of five intervals is over by the fifth: as on a real master.
+const ROUND_TRIP: Micros = 2 * MILLISECOND;
+
+pub struct State {
+    least_offers: Vec<Amounts>,
+    offer_prefix: NameId,
+    is_tick_planned: bool,
+    /// What the triggered run that is planned will visit: these agents, or with `None` all.
+    wanted: Option<Option<Vec<NodeId>>>,
+    /// What each role with quota holds unreserved, sub-roles included; kept for all roles at the top level.
+    held_unreserved: BTreeMap<GroupId, Amounts>,
+}
+
+pub struct OpenOffer {
+    pub tenant: TenantId,
+    pub seat: Seat,
+    pub node: NodeId,
+    pub pool: Pool,
+}
+
+/// What became of a framework whose turn it was.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Turn {
+    Offered,
+    Denied(Denial),
+    LacksGpuCapability,
+    /// Until then.
+    Filtered(Micros),
+}
+
+/// The offers of one run. Both stages add to one offer for a framework, role and agent.
+type Made = FxHashMap<(Seat, NodeId), OfferNumber>;
+
+impl State {
+    pub fn new(master: &Master, catalog: &mut Catalog) -> Self {
+        Self {
+            least_offers: master.least_offers.iter().map(|least| Pool::of(least, catalog).unreserved).collect(),
+            offer_prefix: catalog.names.intern(&format!("{MASTER_ID}-O")),
+            is_tick_planned: false,
+            wanted: None,
+            held_unreserved: BTreeMap::new(),
+        }
+    }
+
+    fn is_worth_offering(&self, pool: &Pool) -> bool {
+        let amounts = pool.amounts();
+        self.least_offers.iter().any(|least| amounts.contains(least))
+    }
+}
+
+impl Sim<'_> {
+    pub(super) fn key(&self, number: OfferNumber) -> OfferKey {
+        OfferKey { prefix: self.allocator.offer_prefix, number }
+    }
+
+    /// Makes sure that the timer's next run happens. Runs that could offer nothing new are skipped.
+    pub(super) fn plan_tick(&mut self) {
+        if !std::mem::replace(&mut self.allocator.is_tick_planned, true) {
+            let Master { allocation_interval, phase, .. } = self.scenario.master;
+            let (period, offset) = (allocation_interval + DRIFT, (allocation_interval as f64 * phase) as Micros);
+            self.agenda.plan(self.now + period - (self.now + offset) % period, Happening::Tick);
+        }
+    }
+
+    pub(super) fn tick(&mut self) {
+        self.allocator.is_tick_planned = false;
+        self.allocate(self.agents.ids().collect());
+    }
+
+    /// Asks for a run at once, over one agent or all. Requests of one instant share a run.
+    pub(super) fn trigger(&mut self, node: Option<NodeId>) {
+        if self.allocator.wanted.is_none() {
+            self.agenda.plan(self.now, Happening::Run);
+        }
+        match (self.allocator.wanted.get_or_insert(Some(Vec::new())), node) {
+            (Some(nodes), Some(node)) => nodes.push(node),
+            (wanted, _) => *wanted = None,
+        }
+        self.plan_tick();
+    }
+
+    pub(super) fn triggered_run(&mut self) {
+        let nodes = self.allocator.wanted.take().flatten();
+        self.allocate(nodes.unwrap_or_else(|| self.agents.ids().collect()));
+    }
+
+    fn allocate(&mut self, mut nodes: Vec<NodeId>) {
+        nodes.retain(|node| self.agents[*node].is_active && self.allocator.is_worth_offering(&self.agents[*node].free));
+        let (quotas, is_old) = (std::mem::take(&mut self.quotas), self.scenario.master.release < (1, 9, 0));
+        let mut ledger = self.ledger(&quotas, is_old);
+        let (first, mut made) = (self.offers_made, Made::default());
+        self.shuffle(&mut nodes);
+        if !quotas.is_empty() {
+            nodes.iter().for_each(|node| self.offer_agent(*node, Stage::Guarantees, &mut ledger, &mut made));
+            if !is_old {
+                self.shuffle(&mut nodes);
+            }
+        }
+        nodes.iter().for_each(|node| self.offer_agent(*node, Stage::Everyone, &mut ledger, &mut made));
+        self.quotas = quotas;
+        self.send_offers(first..self.offers_made);
+    }
+
+    fn shuffle(&mut self, nodes: &mut [NodeId]) {
+        for last in (1..nodes.len()).rev() {
+            let drawn = (u64::from(self.shuffles.next_u32()) * (last as u64 + 1)) >> 32;
+            nodes.swap(last, drawn as usize);
+        }
+    }
+
+    fn ledger<'q>(&self, quotas: &'q BTreeMap<GroupId, Quota>, is_old: bool) -> Ledger<'q> {
+        let (mut consumed, mut available) = (BTreeMap::new(), Amounts::default());
+        if !quotas.is_empty() {
+            consumed = self.allocator.held_unreserved.clone();
+            for agent in self.agents.rows() {
+                available += &agent.free.unreserved;
+                agent
+                    .total
+                    .reserved
+                    .iter()
+                    .for_each(|(group, part)| *consumed.entry(self.top_of(*group)).or_default() += part);
+            }
+        }
+        Ledger::new(quotas, consumed, available, is_old)
+    }
+
+    fn top_of(&self, group: GroupId) -> GroupId {
+        std::iter::successors(Some(group), |group| self.catalog.groups[*group].parent).last().unwrap_or(group)
+    }
+
+    /// Each role in turn may have a portion of what is left, which goes to its first framework that can take it.
+    fn offer_agent(&mut self, node: NodeId, stage: Stage, ledger: &mut Ledger<'_>, made: &mut Made) {
+        self.sorter.refresh();
+        let (mut free, mut grants, mut turns) = (self.agents[node].free.clone(), Vec::new(), Vec::new());
+        let mut note = |seat: Seat, turn: Turn| turns.extend(self.probe.is_some().then_some((seat, turn)));
+        for (group, seats) in self.sorter.roles() {
+            if !self.allocator.is_worth_offering(&free) {
+                break;
+            }
+            let lineage = self.catalog.lineage(group);
+            let (portion, cut) = ledger.portion(stage, &lineage, &free);
+            if !self.allocator.is_worth_offering(&portion) {
+                let denied = seats.iter().take(if self.probe.is_some() { seats.len() } else { 0 });
+                denied.for_each(|seat| note(*seat, Turn::Denied(cut.unwrap_or(Denial::Reserved))));
+                continue;
+            }
+            let mut tried = seats
+                .iter()
+                .map(|seat| (*seat, self.turn(*seat, node, &portion)))
+                .inspect(|(seat, turn)| note(*seat, *turn));
+            if let Some((seat, _)) = tried.find(|(_, turn)| *turn == Turn::Offered) {
+                free.remove(&portion);
+                ledger.consume(&lineage, &portion);
+                grants.push((seat, portion));
+            }
+        }
+        // The order was settled before the agent was visited, so shares change only now.
+        let numbers: Vec<_> = grants.iter().map(|(seat, _)| self.number_for(*seat, node, made)).collect();
+        grants.iter().zip(&numbers).for_each(|((seat, _), number)| self.explain_if_probed(*number, *seat, &turns));
+        grants.into_iter().zip(numbers).for_each(|((seat, portion), number)| self.grant(number, seat, node, portion));
+    }
+
+    fn turn(&self, seat: Seat, node: NodeId, portion: &Pool) -> Turn {
+        let framework = self.framework_at(seat);
+        if self.agents[node].has_gpus
+            && self.scenario.master.filters_gpus
+            && !self.schedulers[framework.scheduler].spec.takes_gpus
+        {
+            return Turn::LacksGpuCapability;
+        }
+        let filters = framework.filters.get(&(seat, node)).into_iter().flatten();
+        let blocking = filters.filter(|(refused, until)| *until > self.now && refused.contains(portion));
+        blocking.map(|(_, until)| *until).max().map_or(Turn::Offered, Turn::Filtered)
+    }
+
+    fn number_for(&mut self, seat: Seat, node: NodeId, made: &mut Made) -> OfferNumber {
+        *made.entry((seat, node)).or_insert_with(|| {
+            self.offers_made += 1;
+            self.offers_made - 1
+        })
+    }
+
+    fn grant(&mut self, number: OfferNumber, seat: Seat, node: NodeId, portion: Pool) {
+        let tenant = self.tenant_at(seat);
+        self.sorter.allocate(seat, &portion.amounts());
+        *self.held_unreserved(seat) += &portion.unreserved;
+        self.agents[node].free.remove(&portion);
+        self.agents[node].offers.insert(number);
+        self.frameworks[tenant].offers.insert(number);
+        self.offers.entry(number).or_insert(OpenOffer { tenant, seat, node, pool: Pool::default() }).pool.add(&portion);
+    }
+
+    pub(super) fn held_unreserved(&mut self, seat: Seat) -> &mut Amounts {
+        let top = self.top_of(self.group_at(seat));
+        self.allocator.held_unreserved.entry(top).or_default()
+    }
+
+    /// One message for each framework.
+    fn send_offers(&mut self, numbers: std::ops::Range<OfferNumber>) {
+        let mut messages = BTreeMap::<TenantId, Vec<OfferNumber>>::new();
+        for number in numbers {
+            let Some(&OpenOffer { tenant, seat, node, ref pool }) = self.offers.get(&number) else { continue };
+            let size = self.catalog.add_bundle(pool.bundle(Some(self.group_at(seat))));
+            self.emit(What::Offer(OfferChange::Described { tenant, node, size, key: self.key(number) }));
+            messages.entry(tenant).or_default().push(number);
+            self.scenario
+                .master
+                .offer_timeout
+                .into_iter()
+                .for_each(|timeout| self.agenda.plan(self.now + timeout, Happening::OfferTimeout(number)));
+        }
+        for (tenant, numbers) in messages {
+            for (place, number) in numbers.iter().enumerate() {
+                let emit = if place == 0 { Self::emit } else { Self::emit_also };
+                emit(self, What::Offer(OfferChange::Sent { tenant, key: self.key(*number) }));
+            }
+            let hold = self.schedulers[self.frameworks[tenant].scheduler].spec.hold;
+            self.agenda.plan(self.now + hold + ROUND_TRIP, Happening::Answer(tenant, numbers.into()));
+            self.plan_tick();
+        }
+    }
+
+    pub(super) fn close_offer(&mut self, number: OfferNumber) -> Option<OpenOffer> {
+        let offer = self.offers.remove(&number)?;
+        self.agents[offer.node].offers.remove(&number);
+        self.frameworks[offer.tenant].offers.remove(&number);
+        Some(offer)
+    }
+
+    /// A rescind sets no filter.
+    pub(super) fn rescind(&mut self, number: OfferNumber) {
+        if let Some(offer) = self.close_offer(number) {
+            self.emit(What::Offer(OfferChange::Removed { key: self.key(number) }));
+            self.recover(offer.seat, offer.node, &offer.pool);
+        }
+    }
+
+    /// What is freed waits for the next run.
+    pub(super) fn recover(&mut self, seat: Seat, node: NodeId, pool: &Pool) {
+        self.sorter.recover(seat, &pool.amounts());
+        *self.held_unreserved(seat) -= &pool.unreserved;
+        self.agents[node].free.add(pool);
+        self.plan_tick();
+    }
+
+    /// Takes back what is left of an answered offer, and refuses it for `refuse`, or at least an interval.
+    pub(super) fn hand_back(&mut self, OpenOffer { tenant, seat, node, pool }: OpenOffer, refuse: Micros) {
+        self.recover(seat, node, &pool);
+        if refuse > 0 && pool != Pool::default() {
+            let until = self.now + refuse.max(self.scenario.master.allocation_interval);
+            let filters = self.frameworks[tenant].filters.entry((seat, node)).or_default();
+            filters.retain(|(_, expiry)| *expiry > self.now);
+            filters.push((pool, until));
+            self.agenda.plan(until, Happening::FilterExpires);
+        }
+    }
+}

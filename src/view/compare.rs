@@ -1,0 +1,161 @@
+//! The figures by which two traces are compared: wait, finish time, use and fairness.
+
+use crate::policy::dominant_share;
+use crate::text::{decimal, duration, percent, printable, thousands};
+use crate::trace::*;
+use serde::{Deserialize, Serialize};
+
+const MOST_TENANTS: usize = 200;
+pub const TENANT_COLUMNS: [&str; 4] = ["First wait", "Last task ended", "Tasks launched", "Mean dominant share"];
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Figures {
+    pub cluster: Vec<(String, Figure)>,
+    /// One for each of [`TENANT_COLUMNS`].
+    pub tenants: Vec<(TenantId, String, [Figure; 4])>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Figure {
+    Time(Micros),
+    Count(i64),
+    Share(f64),
+    Index(f64),
+    /// Why there is no number.
+    Absent(String),
+}
+
+impl Figure {
+    pub fn text(&self) -> String {
+        match self {
+            Self::Time(length) => duration(*length),
+            Self::Count(count) => thousands(*count),
+            Self::Share(share) => percent(*share),
+            Self::Index(index) => decimal(*index, 2),
+            Self::Absent(why) => why.clone(),
+        }
+    }
+
+    /// `+1.5 s`; `None` if the two are shown alike, or either has no number.
+    pub fn change_to(&self, new: &Self) -> Option<String> {
+        let (has_grown, by) = match (self, new) {
+            _ if self.text() == new.text() => return None,
+            (Self::Time(old), Self::Time(new)) => (new > old, duration((new - old).abs())),
+            (Self::Count(old), Self::Count(new)) => (new > old, thousands((new - old).abs())),
+            (Self::Share(old), Self::Share(new)) => {
+                (new > old, format!("{} points", decimal(100.0 * (new - old).abs(), 1)))
+            }
+            (Self::Index(old), Self::Index(new)) => (new > old, decimal((new - old).abs(), 2)),
+            _ => return None,
+        };
+        Some(format!("{}{by}", if has_grown { "+" } else { "−" }))
+    }
+}
+
+fn or_absent(figure: Option<Figure>, why: &str) -> Figure {
+    figure.unwrap_or(Figure::Absent(why.to_owned()))
+}
+
+/// Amounts summed over time, in seconds. Milliseconds would overflow, and fractions are of no account.
+fn over_time(sum: &mut Amounts, amounts: &Amounts, span: Span, within: Span) {
+    let length = (span.end.min(within.end) - span.start.max(within.start)).max(0);
+    amounts.iter().for_each(|(kind, amount)| sum.add(kind, (amount as f64 * time::seconds(length)) as Milli));
+}
+
+/// `None` if the capacity is unknown for any of `within`.
+fn capacity_over(trace: &Trace, within: Span) -> Option<Amounts> {
+    let changes = trace.capacity.changes();
+    let mut sum = Amounts::default();
+    for ((start, total), end) in changes.iter().zip(changes.iter().skip(1).map(|(at, _)| *at).chain([time::OPEN])) {
+        if *start < within.end && end > within.start {
+            over_time(&mut sum, total.as_ref()?, Span { start: *start, end }, within);
+        }
+    }
+    Some(sum)
+}
+
+fn last_end<'a>(tasks: impl Iterator<Item = &'a Task>) -> Figure {
+    match tasks.map(|task| task.ended.unwrap_or(time::OPEN)).max() {
+        Some(time::OPEN) => or_absent(None, "still running"),
+        end => or_absent(end.map(Figure::Time), "no tasks"),
+    }
+}
+
+pub fn figures(trace: &Trace) -> Figures {
+    let whole = Span::new(0, Some(trace.end));
+    let (mut used, mut used_by) = (Amounts::default(), trace.catalog.tenants.map(|_| Amounts::default()));
+    for (held, size) in
+        trace.holdings.all().iter().filter(|held| !held.is_offer()).filter_map(|held| Some((held, held.size?)))
+    {
+        over_time(&mut used, trace.catalog.amounts(size), held.span, whole);
+        held.tenant
+            .into_iter()
+            .for_each(|tenant| over_time(&mut used_by[tenant], trace.catalog.amounts(size), held.span, whole));
+    }
+    let mean_share = |id: TenantId| {
+        let life = trace.tenant(id).life();
+        Some(
+            dominant_share(
+                trace.kinds(),
+                &used_by[id],
+                &capacity_over(trace, Span { end: life.end.min(trace.end), ..life })?,
+            )
+            .fraction,
+        )
+    };
+    let of_tenant = |(id, tenant): (TenantId, &Tenant)| {
+        let wait = or_absent(
+            trace.first_task_wait(tenant).map(Figure::Time),
+            if tenant.tasks.is_empty() { "no tasks" } else { super::UNKNOWN },
+        );
+        let tasks = || tenant.tasks.iter().map(|task| &trace.tasks[*task]).filter(|task| !task.was_refused);
+        (
+            id,
+            tenant.label.clone(),
+            [
+                wait,
+                last_end(tasks()),
+                Figure::Count(tasks().count() as i64),
+                or_absent(mean_share(id).map(Figure::Share), super::UNKNOWN),
+            ],
+        )
+    };
+
+    let waits = trace.catalog.tenants.rows().iter().filter_map(|tenant| trace.first_task_wait(tenant));
+    let launched = || trace.tasks.rows().iter().filter(|task| !task.was_refused);
+    let mut cluster = vec![
+        ("Longest first wait".to_owned(), or_absent(waits.max().map(Figure::Time), "no tasks")),
+        ("Last task ended".to_owned(), last_end(launched())),
+        ("Tasks launched".to_owned(), Figure::Count(launched().count() as i64)),
+    ];
+    let capacity = capacity_over(trace, whole);
+    for (kind, amount) in used.iter() {
+        let fraction = capacity
+            .as_ref()
+            .map(|total| total.get(kind))
+            .filter(|total| *total > 0)
+            .map(|total| amount as f64 / total as f64);
+        cluster.push((
+            format!("Mean use of {}", printable(trace.kinds().name(kind))),
+            or_absent(fraction.map(Figure::Share), super::UNKNOWN),
+        ));
+    }
+    let shares: Option<Vec<_>> = trace
+        .catalog
+        .tenants
+        .iter()
+        .filter(|(_, tenant)| !tenant.tasks.is_empty())
+        .map(|(id, _)| mean_share(id))
+        .collect();
+    cluster.push((
+        "Fairness (Jain)".to_owned(),
+        or_absent(shares.and_then(|shares| jain_index(&shares)).map(Figure::Index), super::UNKNOWN),
+    ));
+    Figures { cluster, tenants: trace.catalog.tenants.iter().take(MOST_TENANTS).map(of_tenant).collect() }
+}
+
+/// 1 if all are equal, down to 1/n if one has everything.
+fn jain_index(shares: &[f64]) -> Option<f64> {
+    let (sum, squares) = shares.iter().fold((0.0, 0.0), |(sum, squares), share| (sum + share, squares + share * share));
+    (squares > 0.0).then(|| sum * sum / (shares.len() as f64 * squares))
+}

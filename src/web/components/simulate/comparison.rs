@@ -1,0 +1,55 @@
+//! What differs between run A and run B.
+
+use crate::view::compare::{Figure, TENANT_COLUMNS};
+use crate::view::draw::Ink;
+use crate::web::components::parts::name;
+use crate::web::protocol::Summary;
+use std::rc::Rc;
+use yew::prelude::*;
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub a: Rc<Summary>,
+    pub b: Rc<Summary>,
+}
+
+#[component]
+pub fn Comparison(Props { a, b }: &Props) -> Html {
+    let (a, b) = (&a.figures, &b.figures);
+    let of_cluster = |(title, new): &(String, Figure)| {
+        let old = a.cluster.iter().find(|(own, _)| own == title).map(|(_, old)| old);
+        html! { <tr><th scope="row">{title}</th>{cell(old, Some(new))}</tr> }
+    };
+    let only_in_a = a.tenants.iter().filter(|(_, label, _)| b.tenants.iter().all(|(_, own, _)| own != label));
+    let of_tenant = |(id, label, _): &(_, String, _)| {
+        let [old, new] =
+            [a, b].map(|run| run.tenants.iter().find(|(_, own, _)| own == label).map(|(.., figures)| figures));
+        html! {
+            <tr>
+                <th scope="row">{name(label, Some(Ink::of(*id)))}</th>
+                {for (0..TENANT_COLUMNS.len()).map(|column| cell(old.map(|all| &all[column]), new.map(|all| &all[column])))}
+            </tr>
+        }
+    };
+    html! {
+        <section class="card comparison" aria-label="Differences from A to B" tabindex="0">
+            <table>
+                <thead><tr><th>{"Cluster"}</th><th>{"A → B"}</th></tr></thead>
+                <tbody>{for b.cluster.iter().map(of_cluster)}</tbody>
+            </table>
+            <table>
+                <thead><tr><th>{"Framework"}</th>{for TENANT_COLUMNS.map(|title| html! { <th>{title}</th> })}</tr></thead>
+                <tbody>{for b.tenants.iter().chain(only_in_a).map(of_tenant)}</tbody>
+            </table>
+        </section>
+    }
+}
+
+fn cell(old: Option<&Figure>, new: Option<&Figure>) -> Html {
+    let [before, after] = [old, new].map(|figure| figure.map_or("–".to_owned(), Figure::text));
+    if before == after {
+        return html! { <td class="unknown">{after}</td> };
+    }
+    let change = old.zip(new).and_then(|(old, new)| old.change_to(new));
+    html! { <td>{before}{" → "}<strong>{after}</strong> if let Some(change) = change { {" "}<span class="badge">{change}</span> }</td> }
+}

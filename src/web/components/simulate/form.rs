@@ -1,0 +1,148 @@
+//! The scenario as a form. The text is the only state: each field reads from it, and edits it.
+
+use crate::scenario::edit::{Draft, Edit, Path};
+use crate::scenario::fields::{Field, Section, Shape};
+use crate::text::{capitalized, thousands};
+use crate::web::components::parts::{Icon, icon_button, link_button};
+use std::rc::Rc;
+use web_sys::HtmlInputElement;
+use yew::prelude::*;
+
+/// A scenario made from a large log has thousands of tables. The rest are edited in the text.
+const MOST_SHOWN: usize = 30;
+const MOST_TASKS_SHOWN: usize = 6;
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub text: AttrValue,
+    pub on_change: Callback<AttrValue>,
+}
+
+#[derive(Clone)]
+struct Editor {
+    draft: Rc<Draft>,
+    edit: Callback<Edit>,
+}
+
+impl PartialEq for Editor {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.draft, &other.draft)
+    }
+}
+
+#[component]
+pub fn Form(Props { text, on_change }: &Props) -> Html {
+    let draft = use_memo(text.clone(), |text| Draft::new(text).map(Rc::new));
+    let Some(draft) = draft.as_ref().clone() else {
+        return html! { <div class="form"><p class="empty">{"The form returns when the text is valid TOML."}</p></div> };
+    };
+    let (current, on_change) = (draft.clone(), on_change.clone());
+    let editor =
+        Editor { draft, edit: Callback::from(move |edit| on_change.emit(Draft::clone(&current).edited(edit).into())) };
+    html! {
+        <div class="form">
+            <h2>{"Agents"}</h2>{list(&editor, &Path::new(), Section::Nodes)}
+            <h2>{"Frameworks"}</h2>{list(&editor, &Path::new(), Section::Tenants)}
+            <h2>{"Roles"}</h2>{list(&editor, &Path::new(), Section::Groups)}
+            <h2>{"Master"}</h2>
+            <Entry editor={editor.clone()} path={vec![(Section::Master, 0)]} section={Section::Master} />
+            <Entry editor={editor.clone()} path={Path::new()} section={Section::Top} />
+        </div>
+    }
+}
+
+fn noun(section: Section) -> &'static str {
+    match section {
+        Section::Nodes => "agent",
+        Section::Groups => "role",
+        Section::Tenants => "framework",
+        Section::Tasks => "task",
+        Section::Master => "master",
+        Section::Top => "run",
+    }
+}
+
+fn list(editor: &Editor, above: &Path, section: Section) -> Html {
+    let (count, most) =
+        (editor.draft.count(above, section), if section == Section::Tasks { MOST_TASKS_SHOWN } else { MOST_SHOWN });
+    let entry = |place: usize| html! { <Entry key={place} editor={editor.clone()} path={[above.as_slice(), &[(section, place)]].concat()} {section} /> };
+    let above = above.clone();
+    html! {
+        <div class="entries">
+            <div>{for (0..count.min(most)).map(entry)}</div>
+            if count > most { <p class="aside-note">{format!("{} more are in the text.", thousands(count - most))}</p> }
+            {link_button(format!("Add {}", noun(section)), editor.edit.reform(move |_| Edit::Add(above.clone(), section)))}
+        </div>
+    }
+}
+
+#[derive(PartialEq, Properties)]
+struct EntryProps {
+    editor: Editor,
+    path: Path,
+    section: Section,
+}
+
+#[component]
+fn Entry(EntryProps { editor, path, section }: &EntryProps) -> Html {
+    let shows_all = use_state(|| false);
+    // A field that has had a value stays, so that it does not vanish when it is emptied to type another.
+    let seen = use_mut_ref(Vec::new);
+    let fields = section
+        .fields()
+        .iter()
+        .filter(|field| field.shape != Shape::Other)
+        .map(|field| (field, editor.draft.get(path, field)));
+    let shown = |(field, value): &(&Field, Option<String>)| {
+        let mut seen = seen.borrow_mut();
+        if value.is_some() && !seen.contains(&field.key) {
+            seen.push(field.key);
+        }
+        *shows_all || field.is_main || seen.contains(&field.key)
+    };
+    let inputs: Vec<_> = fields.filter(shown).map(|(field, value)| input(editor, path, field, value)).collect();
+    let (toggle, own) = (shows_all.clone(), path.clone());
+    let name = format!("{} {}", capitalized(noun(*section)), path.last().map_or(1, |(_, place)| place + 1));
+    html! {
+        <div class="entry" role="group" aria-label={name}>
+            <div class="entry-line">
+                <div class="fields">{for inputs}</div>
+                if *section != Section::Top { {link_button(if *shows_all { "less" } else { "more" }, Callback::from(move |_| toggle.set(!*toggle)))} }
+                if !matches!(section, Section::Top | Section::Master) { {icon_button(Icon::Close, "Remove", editor.edit.reform(move |_| Edit::Remove(own.clone())))} }
+            </div>
+            if *section == Section::Tenants { {list(editor, path, Section::Tasks)} }
+        </div>
+    }
+}
+
+fn input(editor: &Editor, path: &Path, field: &'static Field, value: Option<String>) -> Html {
+    let path = path.clone();
+    let set = editor.edit.reform(move |input: HtmlInputElement| {
+        let text = if field.shape != Shape::Flag {
+            input.value()
+        } else if input.checked() {
+            true.to_string()
+        } else {
+            String::new()
+        };
+        Edit::Set(path.clone(), field, text)
+    });
+    let (on_done, on_key) = (
+        set.reform(|event: Event| event.target_unchecked_into()),
+        set.reform(|event: InputEvent| event.target_unchecked_into()),
+    );
+    let is_wide = matches!(field.shape, Shape::Resources | Shape::List) || field.key == "name";
+    html! {
+        <label key={field.key} class={classes!(is_wide.then_some("wide"), (field.shape == Shape::Flag).then_some("flag"))} title={field.help}>
+            <span>{field.key}</span>
+            if field.shape == Shape::Flag {
+                <input type="checkbox" checked={value.as_deref() == Some("true")} onchange={on_done} />
+            } else if field.shape == Shape::List {
+                // A list is written back tidied, which would fight the typing of a comma.
+                <input type="text" spellcheck="false" placeholder={field.default} value={value.unwrap_or_default()} onchange={on_done} />
+            } else {
+                <input type="text" spellcheck="false" placeholder={field.default} value={value.unwrap_or_default()} oninput={on_key} />
+            }
+        </label>
+    }
+}

@@ -1,0 +1,215 @@
+//! The Simulate tab: a scenario as a form and as text, its run, and the comparison with a pinned one.
+
+mod comparison;
+mod form;
+
+pub use comparison::Comparison;
+
+use super::parts::{Icon, icon};
+use super::workspace::Workspace;
+use crate::scenario::Scenario;
+use crate::sim::replay::Replay;
+use crate::web::hooks::use_body_state;
+use crate::web::link::{self, Link};
+use crate::web::loader::{Action, Input, Loader, Log};
+use form::Form;
+use gloo::timers::callback::Timeout;
+use std::rc::Rc;
+use wasm_bindgen::JsCast;
+use web_sys::{HtmlElement, HtmlInputElement, HtmlSelectElement, HtmlTextAreaElement};
+use yew::prelude::*;
+
+/// A run starts once the typing pauses for this long.
+const TYPING_PAUSE_MS: u32 = 150;
+
+macro_rules! presets {
+    ($($file:literal $title:literal),* $(,)?) => { [$(($title, include_str!(concat!("../../../../www/presets/", $file, ".toml")))),*] };
+}
+
+const PRESETS: [(&str, &str); 7] = presets! {
+    "three-frameworks" "Three frameworks, one agent",
+    "drf-paper" "The DRF paper's example",
+    "starved" "Starved by idle frameworks",
+    "hoarder" "An offer hoarder",
+    "weights" "Weighted roles",
+    "quota" "Quota",
+    "failover" "A scheduler loses its id",
+};
+
+/// What is being tried. It outlives the tab.
+#[derive(Clone, PartialEq)]
+pub struct Trial {
+    pub text: AttrValue,
+    pub pinned: Option<Pinned>,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Pinned {
+    Scenario(AttrValue),
+    /// The log that the scenario was made from.
+    Log(Log, Rc<Replay>),
+}
+
+impl Default for Trial {
+    fn default() -> Self {
+        Self { text: PRESETS[0].1.into(), pinned: None }
+    }
+}
+
+impl From<Link> for Trial {
+    fn from(link: Link) -> Self {
+        Self { text: link.scenario.into(), pinned: link.pinned.map(|text| Pinned::Scenario(text.into())) }
+    }
+}
+
+impl Trial {
+    fn pinned_text(&self) -> Option<AttrValue> {
+        if let Some(Pinned::Scenario(text)) = &self.pinned { Some(text.clone()) } else { None }
+    }
+}
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub trial: Trial,
+    pub on_change: Callback<Trial>,
+}
+
+/// Runs `text` whenever it changes. With `None`, the last run stays.
+#[hook]
+fn use_run(text: Option<AttrValue>) -> UseReducerHandle<Loader> {
+    let loader = use_reducer(Loader::default);
+    use_effect_with((text, loader.dispatcher()), |(text, loader)| {
+        let (text, loader) = (text.clone(), loader.clone());
+        let pause = text.map(|text| {
+            loader.dispatch(Action::Prepare);
+            Timeout::new(TYPING_PAUSE_MS, move || {
+                loader.dispatch(Action::Open(Input::Scenario(text.to_string()), loader.clone()))
+            })
+        });
+        move || drop(pause)
+    });
+    loader
+}
+
+#[component]
+pub fn Simulate(Props { trial, on_change }: &Props) -> Html {
+    let problem = use_memo(trial.text.clone(), |text| Scenario::read(text).err());
+    let current = use_run(problem.is_none().then(|| trial.text.clone()));
+    let pinned_run = use_run(trial.pinned_text());
+    let fragment = use_memo((trial.text.clone(), trial.pinned_text()), |(text, pinned)| {
+        Link { scenario: text.to_string(), pinned: pinned.as_ref().map(ToString::to_string) }.fragment()
+    });
+    use_effect_with(fragment.clone(), |fragment| {
+        link::show(fragment.as_deref());
+        || link::show(None)
+    });
+    let on_drawn = use_callback(current.dispatcher(), |(), loader| loader.dispatch(Action::Drawn));
+    let pinned_error =
+        pinned_run.error.as_ref().filter(|_| trial.pinned_text().is_some()).map(|error| format!("Run A: {error}"));
+    let error = problem.as_ref().as_ref().map(ToString::to_string).or(current.error.clone()).or(pinned_error);
+    use_body_state(Some(if error.is_some() {
+        "error"
+    } else if current.log.is_none() && current.reading.is_some() {
+        "busy"
+    } else {
+        current.state()
+    }));
+
+    let with = |change: fn(&Trial, AttrValue) -> Trial| {
+        let trial = trial.clone();
+        on_change.reform(move |text| change(&trial, text))
+    };
+    let set_text = with(|trial, text| Trial { text, ..trial.clone() });
+    let pin = with(|trial, _| Trial { pinned: Some(Pinned::Scenario(trial.text.clone())), ..trial.clone() });
+    let unpin = with(|trial, _| Trial { pinned: None, ..trial.clone() });
+    let baseline = match &trial.pinned {
+        Some(Pinned::Log(log, _)) => Some(log.clone()),
+        Some(Pinned::Scenario(_)) => pinned_run.log.clone(),
+        None => None,
+    };
+    let is_running = current.reading.is_some() || pinned_run.reading.is_some();
+    let cancel = {
+        let loaders = [current.dispatcher(), pinned_run.dispatcher()];
+        move |_| loaders.iter().for_each(|loader| loader.dispatch(Action::Cancel))
+    };
+    let text = trial.text.clone();
+    html! {
+        <>
+            <section class="editor" aria-label="Scenario">
+                <div class="editor-bar">
+                    {presets(&trial.text, &set_text)}
+                    {open_button(&set_text)}
+                    <button type="button" onclick={move |_| save(&text)}>{"Save"}</button>
+                    <span class="aside-note">{if fragment.is_some() { "The page's address holds this scenario." } else { "This scenario is too long for a link. Save it as a file." }}</span>
+                    if is_running { <span class="running"><progress aria-label="Running" /><button type="button" onclick={cancel}>{"Cancel"}</button></span> }
+                    if trial.pinned.is_some() { <button type="button" onclick={unpin.reform(|_| AttrValue::default())}>{"Unpin A"}</button> }
+                    <button type="button" class="primary" disabled={problem.is_some()} title="Keep this run, and compare each later one with it"
+                        onclick={pin.reform(|_| AttrValue::default())}>{"Pin as A"}</button>
+                </div>
+                if let Some(Pinned::Log(_, replay)) = &trial.pinned {
+                    <details class="assumptions card" open=true>
+                        <summary>{&replay.closeness}</summary>
+                        <p>{"A log holds no demand, so this was assumed. Change any of it below."}</p>
+                        <ul>for assumption in &replay.assumptions { <li>{assumption}</li> }</ul>
+                    </details>
+                }
+                <div class="editor-panes card">
+                    <Form text={&trial.text} on_change={&set_text} />
+                    <textarea aria-label="Scenario as TOML" spellcheck="false" wrap="off" value={&trial.text}
+                        oninput={set_text.reform(|event: InputEvent| event.target_unchecked_into::<HtmlTextAreaElement>().value().into())} />
+                </div>
+                if let Some(error) = error {
+                    <div class="finding warning">
+                        {icon(Icon::Warning)}<p role="alert">{error}</p>
+                        if current.log.is_some() { <span class="aside-note">{"The last good run is shown."}</span> }
+                    </div>
+                }
+            </section>
+            <div class="result">
+                if let Some(log) = &current.log {
+                    <Workspace key={format!("{} {:?}", log.number, baseline.as_ref().map(|log| (log.number, &log.name)))} log={log.clone()} baseline={baseline.clone()} {on_drawn} />
+                }
+            </div>
+        </>
+    }
+}
+
+fn presets(text: &str, set_text: &Callback<AttrValue>) -> Html {
+    let set_text = set_text.clone();
+    let onchange = move |event: Event| {
+        let chosen = event.target_unchecked_into::<HtmlSelectElement>().value();
+        PRESETS.iter().filter(|(title, _)| *title == chosen).for_each(|(_, text)| set_text.emit((*text).into()));
+    };
+    let current = PRESETS.iter().find(|(_, preset)| *preset == text).map(|(title, _)| *title);
+    html! {
+        // A new element for each choice, since an option's attribute no longer counts once the user has picked.
+        <span><select key={current.unwrap_or_default()} aria-label="Preset" {onchange}>
+            <option selected={current.is_none()} disabled=true>{"Start from a preset"}</option>
+            {for PRESETS.map(|(title, _)| html! { <option selected={current == Some(title)}>{title}</option> })}
+        </select></span>
+    }
+}
+
+fn open_button(set_text: &Callback<AttrValue>) -> Html {
+    let set_text = set_text.clone();
+    let onchange = move |event: Event| {
+        let (input, set_text): (HtmlInputElement, _) = (event.target_unchecked_into(), set_text.clone());
+        let Some(file) = input.files().and_then(|files| files.get(0)) else { return };
+        input.set_value("");
+        yew::platform::spawn_local(async move {
+            let text = wasm_bindgen_futures::JsFuture::from(file.text()).await.ok().and_then(|text| text.as_string());
+            text.into_iter().for_each(|text| set_text.emit(text.into()));
+        });
+    };
+    html! { <label class="file-button">{"Open"}<input type="file" accept=".toml" aria-label="Open a scenario" {onchange} /></label> }
+}
+
+fn save(text: &str) {
+    let address = format!("data:application/toml;charset=utf-8,{}", String::from(js_sys::encode_uri_component(text)));
+    let _ = gloo::utils::document().create_element("a").and_then(|link| {
+        link.set_attribute("href", &address)?;
+        link.set_attribute("download", "scenario.toml")?;
+        link.unchecked_ref::<HtmlElement>().click();
+        Ok(())
+    });
+}

@@ -1,0 +1,52 @@
+//! The rows of run A, above those of run B and on their scale. They are to look at; details are of B.
+
+use super::labels;
+use super::plot::Plot;
+use crate::view::draw::{Label, Panel};
+use crate::view::timeline::View;
+use crate::view::viewport::Scale;
+use crate::web::controls::Controls;
+use crate::web::hooks::use_answer;
+use crate::web::loader::Log;
+use crate::web::protocol::Draw;
+use crate::web::state::State;
+use std::rc::Rc;
+use yew::prelude::*;
+
+/// About 70 rows. They are drawn whole, and scrolled by the browser.
+const MOST_HEIGHT: f32 = 3000.0;
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub log: Log,
+    pub scale: Scale,
+    pub state: Rc<State>,
+    pub controls: Controls,
+}
+
+#[component]
+pub fn Baseline(Props { log, scale, state, controls }: &Props) -> Html {
+    let view = View {
+        range: state.range,
+        grouping: state.grouping,
+        expanded: log.summary.expanded.clone(),
+        rows_shown: 0.0..MOST_HEIGHT,
+        ..View::whole(state.end, scale.width)
+    };
+    let frame = use_answer(&log.engine, Some(Draw { view, search: state.search.clone() }));
+    // A's ids mean nothing to B's worker, so nothing here may be selected.
+    let panel = use_memo(frame.map(|frame| frame.rows.clone()), |rows| {
+        let rows = rows.as_deref().cloned().unwrap_or_default();
+        let labels = rows.labels.iter().map(|label| Label { subject: None, ..label.clone() }).collect();
+        Panel { labels, targets: Vec::new(), ..rows }
+    });
+    html! {
+        <>
+            <p class="run-name"><strong>{"A"}</strong>{&log.name}</p>
+            <div class="baseline-rows">
+                <div class="strip">{labels(&panel, state, controls)}<Plot {panel} scale={*scale} {controls} description="Offers and tasks of run A over time." /></div>
+            </div>
+            <p class="run-name"><strong>{"B"}</strong>{"the scenario above; the charts and details are of this run"}</p>
+        </>
+    }
+}

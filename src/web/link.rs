@@ -1,0 +1,53 @@
+//! The address's fragment: `#b=SCENARIO&a=PINNED&v=1`. A fragment is never sent to a server.
+//!
+//! The version comes last, so that a link which was cut short is known for one.
+
+use js_sys::{decode_uri_component, encode_uri_component};
+use wasm_bindgen::JsValue;
+
+const VERSION: &str = "1";
+/// Browsers take a few times this, and little else that carries links takes as much.
+const LONGEST: usize = 200_000;
+
+#[derive(Clone, PartialEq)]
+pub struct Link {
+    pub scenario: String,
+    pub pinned: Option<String>,
+}
+
+impl Link {
+    /// `None` if the address has no fragment.
+    pub fn of_address() -> Option<Result<Self, String>> {
+        let fragment = gloo::utils::window().location().hash().ok().filter(|fragment| fragment.contains('='))?;
+        let field = |name: &str| {
+            let value = fragment[1..].split('&').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))?;
+            decode_uri_component(value).ok().map(String::from)
+        };
+        Some(match (field("v"), field("b")) {
+            (Some(version), Some(scenario)) if version == VERSION => Ok(Self { scenario, pinned: field("a") }),
+            (Some(version), _) if version.parse().is_ok_and(|version: u32| version > 1) => {
+                Err("This link is from a newer fairscope than this one.".to_owned())
+            }
+            _ => Err(
+                "This link is damaged; it may have been cut short. Ask for it again, or for the scenario as a file."
+                    .to_owned(),
+            ),
+        })
+    }
+
+    /// `None` if it would be too long.
+    pub fn fragment(&self) -> Option<String> {
+        let field = |name: &str, text: &str| format!("{name}={}&", String::from(encode_uri_component(text)));
+        let pinned = self.pinned.as_ref().map(|text| field("a", text)).unwrap_or_default();
+        Some(format!("#{}{pinned}v={VERSION}", field("b", &self.scenario))).filter(|fragment| fragment.len() <= LONGEST)
+    }
+}
+
+/// Changes the address without adding to the history.
+pub fn show(fragment: Option<&str>) {
+    let window = gloo::utils::window();
+    let location = window.location();
+    let address =
+        location.pathname().unwrap_or_default() + &location.search().unwrap_or_default() + fragment.unwrap_or_default();
+    let _ = window.history().and_then(|history| history.replace_state_with_url(&JsValue::NULL, "", Some(&address)));
+}
