@@ -108,3 +108,38 @@ fn hostile_names_stay_text_in_the_terminal_the_json_and_the_svg() {
     assert!(drawing.descendants().all(|node| !node.has_tag_name("img")));
     assert!(drawing.descendants().any(|node| node.has_tag_name("text") && node.text() == Some(markup)));
 }
+
+#[test]
+fn a_replayed_log_simulates_and_the_runs_log_reads_back() {
+    let (status, scenario, closeness) = run(&["replay", &sample_path("three-frameworks")], b"");
+    assert!(status == 0 && closeness.contains("3 of the log's 3 tasks"), "{closeness}");
+
+    let log = tempfile::NamedTempFile::new().unwrap();
+    let log = log.path().to_str().unwrap();
+    let (_, out, _) = run(&["simulate", "-", "--json", "--seed", "7", "--at", "15", "--log", log], scenario.as_bytes());
+    let shares =
+        json!([{"at": 15, "tenants": [{"dominant_share": 0.5}, {"dominant_share": 0.375}, {"dominant_share": 0}]}]);
+    assert_has(&serde_json::from_str(&out).unwrap(), json!({"origin": null, "snapshots": shares}));
+    assert_has(
+        &serde_json::from_str(&run(&["analyze", log, "--json", "--at", "00:00:15"], b"").1).unwrap(),
+        json!({"snapshots": shares}),
+    );
+
+    let (status, _, errors) = run(&["simulate", "-"], scenario.replace("refuse", "refus").as_bytes());
+    assert!(status == 1 && errors.contains("Did you mean \"refuse\"?"), "{errors}");
+}
+
+/// A browser test holds the page to the same lines.
+#[test]
+fn a_seeded_run_is_the_same_everywhere_and_another_seed_gives_another() {
+    let log_with = |more: &[&str]| {
+        let log = tempfile::NamedTempFile::new().unwrap();
+        run(
+            &[&["simulate", "-", "--log", log.path().to_str().unwrap()], more].concat(),
+            include_bytes!("seeded/scenario.toml"),
+        );
+        std::fs::read_to_string(log.path()).unwrap()
+    };
+    assert!(log_with(&[]).contains(include_str!("seeded/last-lines.txt")));
+    assert!(!log_with(&["--seed", "1"]).contains(include_str!("seeded/last-lines.txt")));
+}

@@ -6,6 +6,7 @@
 mod agenda;
 mod agents;
 mod allocator;
+mod closeness;
 mod ending;
 mod explain;
 mod frameworks;

@@ -1,8 +1,9 @@
 //! A log as a scenario. A log holds no demand, so much has to be assumed; all of that is listed.
 
 use super::allocator::DRIFT;
+use super::closeness::{Distance, closeness};
 use crate::scenario::{FORMAT_VERSION, Scenario, write_duration};
-use crate::text::{counted, decimal, duration, listed, printable, thousands};
+use crate::text::{decimal, listed, printable};
 use crate::trace::time::{HOUR, MILLISECOND, SECOND};
 use crate::trace::*;
 use indexmap::IndexMap;
@@ -14,6 +15,8 @@ use std::fmt::Write;
 const PROMPT: Micros = 100 * MILLISECOND;
 /// Up to this many, agents and a framework's tasks keep their own names. More are written as counts of those alike.
 const MOST_NAMED: usize = 20;
+/// With more tasks and offers than this, the luck of one tick decides little.
+const MOST_TRIED_THRICE: usize = 5_000;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Replay {
@@ -50,9 +53,17 @@ fn median(mut values: Vec<Micros>) -> Option<Micros> {
 }
 
 pub fn replay(trace: &Trace) -> Result<Replay, String> {
+    // A task that ends within moments of an allocation run can fall on either side of it, so a few timings are tried.
+    const TIMER_SHIFTS: [Micros; 3] = [0, -20 * MILLISECOND, 20 * MILLISECOND];
+    let tries = if trace.tasks.len() + trace.offers.len() < MOST_TRIED_THRICE { TIMER_SHIFTS.len() } else { 1 };
+    let tried = TIMER_SHIFTS[..tries].iter().map(|shift| replay_with(trace, *shift)).collect::<Result<Vec<_>, _>>()?;
+    tried.into_iter().min_by_key(|(distance, _)| *distance).map(|(_, replay)| replay).ok_or_else(String::new)
+}
+
+fn replay_with(trace: &Trace, timer_shift: Micros) -> Result<(Distance, Replay), String> {
     let mut builder =
         Builder { trace, text: String::new(), assumed: IndexMap::default(), for_ever: (trace.end / HOUR + 1) * HOUR };
-    builder.master();
+    builder.master(timer_shift);
     builder.nodes()?;
     builder.groups();
     trace.catalog.tenants.rows().iter().for_each(|tenant| builder.tenant(tenant));
@@ -66,7 +77,8 @@ pub fn replay(trace: &Trace) -> Result<Replay, String> {
     let scenario = format!("# Made from a log. What was assumed:\n{comments}{}", builder.text);
     let read = Scenario::read(&scenario)
         .map_err(|problem| format!("This log gives no valid scenario. {}: {}", problem.key, problem.message))?;
-    Ok(Replay { closeness: closeness(trace, &super::run(read).0), scenario, assumptions })
+    let (distance, closeness) = closeness(trace, &super::run(read).0);
+    Ok((distance, Replay { closeness, scenario, assumptions }))
 }
 
 impl Builder<'_> {
@@ -96,7 +108,7 @@ impl Builder<'_> {
         quoted(&items.join(";"))
     }
 
-    fn master(&mut self) {
+    fn master(&mut self, timer_shift: Micros) {
         let Trace { settings, end, catalog, .. } = self.trace;
         let (releases, interval) = (settings.releases, settings.allocation_interval());
         let (major, minor, patch) = match releases.likeliest_basis() {
@@ -123,12 +135,11 @@ impl Builder<'_> {
         let mut keys =
             vec![("release", quoted(&format!("{major}.{minor}.{patch}"))), ("allocation_interval", time(interval))];
         keys.extend(settings.offer_timeout.map(|timeout| ("offer_timeout", time(timeout))));
-        keys.extend(
-            self.periodic_run().map(|at| {
-                ("phase", decimal(((-at).rem_euclid(interval + DRIFT) as f64 / interval as f64).min(1.0), 4))
-            }),
-        );
+        keys.extend(self.periodic_run().map(|at| {
+            ("phase", decimal(((-at - timer_shift).rem_euclid(interval + DRIFT) as f64 / interval as f64).min(1.0), 4))
+        }));
         self.table("\n[mesos]\n", &keys);
+        self.assume("The timer's phase is fitted to the log's offers, and agents are visited in a seeded order, not the master's", None);
     }
 
     /// An instant at which the allocator's timer went off; by choice, one that led to a launch.
@@ -217,7 +228,9 @@ impl Builder<'_> {
                 keys.extend((!guarantee.is_empty()).then(|| ("quota", self.resources(guarantee, None))));
                 keys.extend((!limit.is_empty() && limit != guarantee).then(|| ("limit", self.resources(limit, None))));
             }
-            self.table("\n[[groups]]\n", &keys);
+            if keys.len() > 1 || group.name != "*" {
+                self.table("\n[[groups]]\n", &keys);
+            }
         }
     }
 
@@ -275,10 +288,10 @@ impl Builder<'_> {
                 && !tenant.filter_resets.iter().any(|reset| gap.contains(*reset))
                 && !trace.holdings.during(Span { start: gap.start - interval, ..*gap }).iter().any(is_freed)
         };
-        let mut gaps: Vec<_> = answered()
-            .zip(answered().skip(1))
-            .filter_map(|(one, next)| Some(Span::new(one.closed?, Some(next.at()))))
-            .collect();
+        // Of one offer more than there are agents, two are on the same agent.
+        let later = answered().skip(trace.catalog.nodes.len());
+        let mut gaps: Vec<_> =
+            answered().zip(later).filter_map(|(one, next)| Some(Span::new(one.closed?, Some(next.at())))).collect();
         gaps.sort_by_key(|gap| gap.length());
         let shortest =
             gaps.into_iter().filter(|gap| gap.length() > trace.settings.same_run()).take(64).find(is_undisturbed);
@@ -415,37 +428,12 @@ impl Builder<'_> {
     }
 }
 
-fn replayed_size<'a>(trace: &'a Trace, task: &Task) -> Option<&'a Amounts> {
+pub(super) fn replayed_size<'a>(trace: &'a Trace, task: &Task) -> Option<&'a Amounts> {
     task.size.map(|size| trace.catalog.amounts(size)).filter(|size| !size.is_empty() && !task.was_refused)
 }
 
-/// The last revive before `task`; `None` if it was wanted from the start.
+/// The last revive or return before `task`; `None` if it was wanted from the start.
 fn wanted_from(tenant: &Tenant, task: &Task) -> Option<Micros> {
-    tenant.revives[..tenant.revives.partition_point(|revive| *revive <= task.since)].last().copied()
-}
-
-/// Each framework launches in the order of the log, so tasks pair up by their place.
-fn closeness(log: &Trace, run: &Trace) -> String {
-    let launches = |trace: &Trace, tenant: &Tenant| {
-        let tasks = tenant.tasks.iter().map(|task| &trace.tasks[*task]);
-        tasks.filter(|task| replayed_size(trace, task).is_some()).map(|task| task.since).collect::<Vec<_>>()
-    };
-    let (mut gaps, mut logged) = (Vec::new(), 0);
-    for tenant in log.catalog.tenants.rows() {
-        let (real, replayed) =
-            (launches(log, tenant), run.catalog.find_tenant(&tenant.label).map(|twin| launches(run, run.tenant(twin))));
-        logged += real.len();
-        gaps.extend(real.iter().zip(replayed.unwrap_or_default()).map(|(real, replayed)| (real - replayed).abs()));
-    }
-    let near = gaps.iter().filter(|gap| **gap <= log.settings.allocation_interval()).count();
-    let furthest = gaps.iter().max().map(|gap| format!(" The furthest is {} off.", duration(*gap))).unwrap_or_default();
-    format!(
-        "Unchanged, the replay launches {} of the log's {} within one allocation interval of their time.{furthest} In all it launches {} and makes {}, against {} and {}.",
-        thousands(near),
-        counted(logged, "task"),
-        counted(run.tasks.len(), "task"),
-        counted(run.offers.len(), "offer"),
-        thousands(logged),
-        thousands(log.offers.len()),
-    )
+    let revive = tenant.revives[..tenant.revives.partition_point(|revive| *revive <= task.since)].last().copied();
+    revive.max(tenant.away.spans().iter().map(|away| away.end).rfind(|end| *end <= task.since))
 }

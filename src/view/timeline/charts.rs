@@ -212,7 +212,7 @@ impl Resource {
         }
 
         if self.capacity.peak() > 0.0 {
-            marks::capacity(panel, plot.stairs(self.capacity.outline(scale, shown)));
+            panel.dashes(plot.stairs(self.capacity.outline(scale, shown)), 1.0, Ink::Muted);
         }
     }
 }

@@ -124,10 +124,6 @@ pub fn executor(panel: &mut Panel, area: Area, paint: Paint) {
     panel.rect(area, 2.0, paint.ink.faded(paint.opacity * 0.22));
 }
 
-pub fn capacity(panel: &mut Panel, points: Vec<Point>) {
-    panel.dashes(points, 1.0, Ink::Muted);
-}
-
 /// Each mark, small and by itself, with its name.
 pub fn legend() -> Vec<(&'static str, Panel)> {
     const HEIGHT: f32 = 14.0;
@@ -163,6 +159,5 @@ pub fn legend() -> Vec<(&'static str, Panel)> {
         of_task("killed", 0.0, Ending::Killed),
         of_task("failed", 0.0, Ending::Failed),
         ("offered", icon(14.0, &|panel| panel.rect(Area { width: 14.0, ..bar }, 0.0, OFFERED))),
-        ("capacity", icon(15.0, &|panel| capacity(panel, vec![(0.0, 7.5), (15.0, 7.5)]))),
     ]
 }

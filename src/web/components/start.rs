@@ -80,7 +80,7 @@ pub fn Start(Props { is_shown, text_box, on_open, on_choose }: &Props) -> Html {
     html! {
         <section class="start" hidden={!is_shown}>
             <h1>{"See who got what, who waited, and why"}</h1>
-            <p class="lead">{"Paste a Mesos master's log. Get a timeline for each framework, resource bars, and the reason behind each offer."}</p>
+            <p class="lead">{"Paste a Mesos master's log. Get a timeline for each framework, resource bars, and the reason behind each offer. Then change one setting, and see what would have happened."}</p>
             <div class="paste">
                 <textarea ref={text_box} {oninput} aria-label="Log text" spellcheck="false" autocomplete="off" wrap="off"
                     placeholder="Paste a log here, or drop files anywhere on the page" />

@@ -26,7 +26,7 @@ struct Editor {
 
 impl PartialEq for Editor {
     fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.draft, &other.draft)
+        Rc::ptr_eq(&self.draft, &other.draft) && self.edit == other.edit
     }
 }
 
@@ -106,7 +106,7 @@ fn Entry(EntryProps { editor, path, section }: &EntryProps) -> Html {
     html! {
         <div class="entry" role="group" aria-label={name}>
             <div class="entry-line">
-                <div class="fields">{for inputs}</div>
+                <div class="fields">if *section == Section::Tasks { <strong>{"Task"}</strong> }<>{for inputs}</></div>
                 if *section != Section::Top { {link_button(if *shows_all { "less" } else { "more" }, Callback::from(move |_| toggle.set(!*toggle)))} }
                 if !matches!(section, Section::Top | Section::Master) { {icon_button(Icon::Close, "Remove", editor.edit.reform(move |_| Edit::Remove(own.clone())))} }
             </div>

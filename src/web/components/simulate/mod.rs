@@ -155,7 +155,7 @@ pub fn Simulate(Props { trial, on_change }: &Props) -> Html {
                 }
                 <div class="editor-panes card">
                     <Form text={&trial.text} on_change={&set_text} />
-                    <textarea aria-label="Scenario as TOML" spellcheck="false" wrap="off" value={&trial.text}
+                    <textarea aria-label="Scenario as TOML" spellcheck="false" value={&trial.text}
                         oninput={set_text.reform(|event: InputEvent| event.target_unchecked_into::<HtmlTextAreaElement>().value().into())} />
                 </div>
                 if let Some(error) = error {

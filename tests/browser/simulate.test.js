@@ -1,0 +1,130 @@
+// Editing a scenario, comparing two runs, links, and "what if" of a log.
+
+import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
+import { eventually, projectFile, sampleText } from "./harness.js";
+import { pageTest } from "./suite.js";
+
+const STATUS = "[role=status]";
+const F3 = ".comparison tr:has-text('F3') td";
+const text = (page) => page.getByLabel("Scenario as TOML");
+const field = (page, group, key) =>
+  page.getByRole("group", { name: group, exact: true }).getByLabel(key, { exact: true }).first();
+
+async function simulate(app) {
+  await app.click("Simulate");
+  await app.shows(STATUS, "3 frameworks · 1 agent · 3 tasks · 46 s");
+  await app.state("ready");
+}
+
+pageTest("the form and the text keep in step, and each edit runs again", async (app, page) => {
+  await simulate(app);
+  await field(page, "Agent 1", "resources").fill("cpus:6;mem:14922");
+  await app.shows(STATUS, /· 31 s$/);
+  assert.match(await text(page).inputValue(), /^# F3 needs.*resources = "cpus:6;mem:14922"/s);
+
+  await text(page).fill((await text(page).inputValue()).replace('"20s"', '"50s"'));
+  await app.shows(STATUS, /· 1 min 1 s$/);
+  assert.equal(await field(page, "Framework 3", "duration").inputValue(), "50s");
+
+  await app.click("Add framework");
+  await app.shows(STATUS, /^4 frameworks · 1 agent · 4 tasks/);
+  await page.getByLabel("Preset").selectOption("Weighted roles");
+  await app.shows(STATUS, /^2 frameworks · 1 agent · 11 tasks/);
+});
+
+pageTest("a mistake names its line and key, and the last good run stays", async (app, page) => {
+  await simulate(app);
+  await text(page).fill((await text(page).inputValue()).replace('arrive = "5s"', 'arive = "5s"'));
+  await app.shows("[role=alert]", 'Line 17, arive: there is no such key. Did you mean "arrive"?');
+  await app.state("error");
+  await app.setCursor("00:00:12.5");
+  await app.shows("[data-resource=cpus] .figure", "3.5 of 4");
+});
+
+pageTest("an offer is explained by the allocator itself, and the run has a log", async (app, page) => {
+  await simulate(app);
+  await page.locator(".rows").scrollIntoViewIfNeeded();
+  await app.clickAt("F1", 11.962);
+  await app.shows(".answer", "F1 was number 3 in line. Of those ahead, 2 had a filter.");
+  await app.shows(".why h2", "Why this framework");
+  await app.shows(".own-lines .line", /Sending offer .*cpus\(allocated: \*\):0\.5/);
+});
+
+pageTest("two runs are compared, and the link opens both again", async (app, page) => {
+  await simulate(app);
+  await app.click("Pin as A");
+  await field(page, "Agent 1", "resources").fill("cpus:6;mem:14922");
+  const differences = /^15 s → 2 ms −15 s\n46 s → 31 s −15 s\n1\n/;
+  await app.shows(F3, differences);
+  await app.shows(".baseline-rows .name", ["F1", "F2", "F3"]);
+  await eventually(async () => assert.ok((await app.range())[1] > 45, "the axis is as long as the longer run"));
+
+  const link = page.url();
+  await page.goto("about:blank");
+  await page.goto(link);
+  await app.shows(F3, differences);
+  await app.click("Unpin A");
+  await app.shows(".comparison", []);
+});
+
+pageTest("a link of version 1 opens, and one that is cut or newer says so", async (app, page) => {
+  const fragment = (await projectFile("tests/links/version-1.txt")).toString().trim();
+  const address = page.url();
+  await page.goto(address + fragment);
+  await app.shows(".comparison tr:has-text('wéb & co') td", /^2 ms\n6 s → 3 s/);
+  await page.goto(address + fragment.slice(0, -40));
+  await app.shows("[role=alert]", /link is damaged/);
+  await page.goto(address + fragment.replace("v=1", "v=2"));
+  await app.shows("[role=alert]", /newer fairscope/);
+});
+
+pageTest("a scenario saves to a file that opens again", async (app, page) => {
+  await simulate(app);
+  await field(page, "Agent 1", "count").fill("3");
+  await app.shows(STATUS, /3 agents/);
+  const [download] = await Promise.all([page.waitForEvent("download"), app.click("Save")]);
+  const buffer = await readFile(await download.path());
+  assert.equal(buffer.toString(), await text(page).inputValue());
+  await page.getByLabel("Preset").selectOption("Quota");
+  await app.shows(STATUS, /1 agent/);
+  await page.getByLabel("Open a scenario").setInputFiles({ name: "s.toml", mimeType: "text/plain", buffer });
+  await app.shows(STATUS, /^3 frameworks · 3 agents/);
+});
+
+pageTest("a long run can be cancelled", async (app, page) => {
+  await simulate(app);
+  await text(page).fill(
+    (await text(page).inputValue()).replace('duration = "20s"', 'duration = "9s"\ncount = 1900000'),
+  );
+  await app.click("Cancel");
+  await app.shows(".running", []);
+  await app.shows(STATUS, /3 tasks/);
+});
+
+pageTest("what if: a log becomes a scenario, and suppressing cures its starvation", async (app, page) => {
+  await app.load(await sampleText("starved-by-decliners"));
+  await app.click("What if…");
+  await app.shows(".assumptions", /launches 3 of the log's 3 tasks.*A revive that no launch followed.*marathon/);
+  const launched = ".comparison tr:has-text('marathon') td:nth-of-type(3)";
+  await app.shows(launched, "3");
+  for (let shell = 2; shell <= 10; shell++) await field(page, `Framework ${shell}`, "suppress").check();
+  await app.shows(launched, "3 → 4 +1");
+  await app.click("Analyze");
+  await app.shows(STATUS, /^10 frameworks · 1 agent · 3 tasks/);
+});
+
+// The command is built for the machine, the worker for WebAssembly; a Rust test holds the command to the same file.
+pageTest("a seeded run is the same to the digit as the command's", async (app, page) => {
+  await app.click("Simulate");
+  await text(page).fill((await projectFile("tests/seeded/scenario.toml")).toString());
+  await app.shows(STATUS, /5 agents/);
+  await app.state("ready");
+  await app.click("Log", "tab");
+  await page.locator(".line.current").waitFor();
+  await page.locator(".lines").evaluate((box) => box.scrollTo(0, box.scrollHeight));
+  const wanted = (await projectFile("tests/seeded/last-lines.txt")).toString().trim().split("\n");
+  await eventually(async () => {
+    assert.deepEqual((await page.locator(".line code").allTextContents()).slice(-wanted.length), wanted);
+  });
+});
