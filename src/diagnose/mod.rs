@@ -38,13 +38,17 @@ pub enum Severity {
 
 /// Each costs a pass over all that ran meanwhile, and nobody reads more.
 const MOST_WAITS_EXPLAINED: usize = 200;
+const MOST_HOLDINGS_PASSED: usize = 20_000_000;
 
 /// The longest-lasting first.
 pub fn findings(trace: &Trace) -> Vec<Finding> {
     let wait = |id: TenantId| Some((trace.first_task_wait(trace.tenant(id))?, id));
     let mut waits: Vec<_> = trace.catalog.tenants.ids().filter_map(wait).collect();
     waits.sort_unstable();
-    let longest = waits.into_iter().rev().take(MOST_WAITS_EXPLAINED);
+    let longest = waits
+        .into_iter()
+        .rev()
+        .take((MOST_HOLDINGS_PASSED / trace.holdings.all().len().max(1)).clamp(1, MOST_WAITS_EXPLAINED));
     let mut findings: Vec<_> = longest.filter_map(|(_, tenant)| waited::for_resources(trace, tenant)).collect();
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.span.length()));
     findings

@@ -1,5 +1,6 @@
 //! What is due to happen, in order of time and then of being planned.
 
+use super::sorter::Seat;
 use crate::trace::{Micros, NodeId, TenantId};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -29,7 +30,7 @@ pub enum Happening {
     TaskEnds(TaskNumber),
     Answer(TenantId, Box<[OfferNumber]>),
     OfferTimeout(OfferNumber),
-    FilterExpires,
+    FilterExpires(Seat, NodeId),
     /// The periodic allocation run.
     Tick,
     /// A run that something asked for.
@@ -39,7 +40,7 @@ pub enum Happening {
 impl Happening {
     /// Offers going round, as opposed to anything that changes the cluster or what is wanted of it.
     pub fn is_routine(&self) -> bool {
-        matches!(self, Self::Answer(..) | Self::OfferTimeout(_) | Self::FilterExpires | Self::Tick | Self::Run)
+        matches!(self, Self::Answer(..) | Self::OfferTimeout(_) | Self::FilterExpires(..) | Self::Tick | Self::Run)
     }
 
     /// Something new that the scenario still has in store.

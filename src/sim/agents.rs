@@ -96,7 +96,7 @@ impl Sim<'_> {
         if let Some(weight) = spec.weight {
             self.sorter.set_weight(group, weight, &self.catalog);
             self.emit(What::Group(group, GroupChange::Weight(weight)));
-            if self.sorter.has_members(group) > 0 {
+            if self.sorter.members(group) > 0 {
                 self.agents
                     .ids()
                     .flat_map(|node| self.agents[node].offers.clone())
@@ -123,7 +123,7 @@ impl Sim<'_> {
     fn rescind_for_quota(&mut self, group: GroupId, guarantee: &Amounts) {
         let (mut rescinded, mut agents) = (Amounts::default(), 0);
         for node in self.agents.ids() {
-            if rescinded.contains(guarantee) && agents >= self.sorter.has_members(group) {
+            if rescinded.contains(guarantee) && agents >= self.sorter.members(group) {
                 break;
             }
             let offers = self.agents[node].offers.clone();

@@ -12,6 +12,7 @@ use crate::trace::*;
 use rand_pcg::rand_core::Rng;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 
 /// The timer is set again after each run, so it slips by the run's length.
 pub const DRIFT: Micros = MILLISECOND;
@@ -158,14 +159,13 @@ impl Sim<'_> {
             let lineage = self.catalog.lineage(group);
             let (portion, cut) = ledger.portion(stage, &lineage, &free);
             if !self.allocator.is_worth_offering(&portion) {
-                let denied = seats.iter().take(if self.probe.is_some() { seats.len() } else { 0 });
-                denied.for_each(|seat| note(*seat, Turn::Denied(cut.unwrap_or(Denial::Reserved))));
+                seats
+                    .take_while(|_| self.probe.is_some())
+                    .for_each(|seat| note(seat, Turn::Denied(cut.unwrap_or(Denial::Reserved))));
                 continue;
             }
-            let mut tried = seats
-                .iter()
-                .map(|seat| (*seat, self.turn(*seat, node, &portion)))
-                .inspect(|(seat, turn)| note(*seat, *turn));
+            let mut tried =
+                seats.map(|seat| (seat, self.turn(seat, node, &portion))).inspect(|(seat, turn)| note(*seat, *turn));
             if let Some((seat, _)) = tried.find(|(_, turn)| *turn == Turn::Offered) {
                 free.remove(&portion);
                 ledger.consume(&lineage, &portion);
@@ -267,9 +267,19 @@ impl Sim<'_> {
         if refuse > 0 && pool != Pool::default() {
             let until = self.now + refuse.max(self.scenario.master.allocation_interval);
             let filters = self.frameworks[tenant].filters.entry((seat, node)).or_default();
-            filters.retain(|(_, expiry)| *expiry > self.now);
             filters.push((pool, until));
-            self.agenda.plan(until, Happening::FilterExpires);
+            self.agenda.plan(until, Happening::FilterExpires(seat, node));
         }
+    }
+
+    pub(super) fn expire_filters(&mut self, seat: Seat, node: NodeId) {
+        let tenant = self.tenant_at(seat);
+        if let Entry::Occupied(mut filters) = self.frameworks[tenant].filters.entry((seat, node)) {
+            filters.get_mut().retain(|(_, until)| *until > self.now);
+            if filters.get().is_empty() {
+                filters.remove();
+            }
+        }
+        self.plan_tick();
     }
 }

@@ -46,7 +46,7 @@ impl Sim<'_> {
             .map(|((seat, (_, clause)), place)| contender(Some(place), *seat, clause.clone()));
         let mut contenders: Vec<_> =
             listed.chain([contender(Some(ahead.len() + 1), receiver, "got this offer".to_owned())]).collect();
-        let order = self.sorter.roles().flat_map(|(_, seats)| seats).copied().zip(1..);
+        let order = self.sorter.roles().flat_map(|(_, seats)| seats).zip(1..);
         let mut behind = order.skip_while(|(seat, _)| *seat != receiver).skip(1).peekable();
         let is_tied = behind.peek().is_some_and(|(next, _)| {
             self.parting(*next, receiver)
@@ -116,7 +116,7 @@ impl Sim<'_> {
             return format!("ranked later, by what this master measures a framework against ({shares})");
         }
         let [own_weight, other_weight] = [own, other].map(|role| decimal(role.weight.unwrap_or(1.0), 3));
-        let [own, other] = [own, other].map(|role| role.name.0.trim_end_matches("/."));
+        let [own, other] = [own, other].map(|role| role.name.0.as_deref().unwrap_or_default().trim_end_matches("/."));
         format!(
             "is in role {own}, which ranked behind {other} ({shares}, with weights of {own_weight} and {other_weight})"
         )

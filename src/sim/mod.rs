@@ -72,7 +72,10 @@ struct Sim<'a> {
 pub fn run(scenario: Scenario) -> (Trace, Run, Vec<String>) {
     let mut sim = Sim::new(&scenario);
     let warnings = scenario.warnings.iter().cloned().chain(sim.run()).collect();
-    let Sim { now: end, catalog, events, .. } = sim;
+    let (end, catalog, mut events) = (sim.now, std::mem::take(&mut sim.catalog), std::mem::take(&mut sim.events));
+    // The fold needs the room.
+    drop(sim);
+    events.shrink_to_fit();
     let master = &scenario.master;
     let settings = Settings {
         releases: Releases::exactly(master.release),
@@ -163,7 +166,7 @@ impl<'a> Sim<'a> {
             Happening::TaskEnds(task) => self.finish_task(task),
             Happening::Answer(tenant, offers) => self.answer(tenant, &offers),
             Happening::OfferTimeout(offer) => self.rescind(offer),
-            Happening::FilterExpires => self.plan_tick(),
+            Happening::FilterExpires(seat, node) => self.expire_filters(seat, node),
             Happening::Tick => self.tick(),
             Happening::Run => self.triggered_run(),
         }

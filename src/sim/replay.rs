@@ -15,8 +15,8 @@ use std::fmt::Write;
 const PROMPT: Micros = 100 * MILLISECOND;
 /// Up to this many, agents and a framework's tasks keep their own names. More are written as counts of those alike.
 const MOST_NAMED: usize = 20;
-/// With more tasks and offers than this, the luck of one tick decides little.
-const MOST_TRIED_THRICE: usize = 5_000;
+/// With more tasks and offers than this, no one seed does much better than another.
+const MOST_FITTED: usize = 5_000;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Replay {
@@ -53,17 +53,24 @@ fn median(mut values: Vec<Micros>) -> Option<Micros> {
 }
 
 pub fn replay(trace: &Trace) -> Result<Replay, String> {
-    // A task that ends within moments of an allocation run can fall on either side of it, so a few timings are tried.
+    // A task that ends within moments of an allocation run can fall on either side of it, and the order of
+    // agents is luck. So a few timings and seeds are tried.
     const TIMER_SHIFTS: [Micros; 3] = [0, -20 * MILLISECOND, 20 * MILLISECOND];
-    let tries = if trace.tasks.len() + trace.offers.len() < MOST_TRIED_THRICE { TIMER_SHIFTS.len() } else { 1 };
-    let tried = TIMER_SHIFTS[..tries].iter().map(|shift| replay_with(trace, *shift)).collect::<Result<Vec<_>, _>>()?;
-    tried.into_iter().min_by_key(|(distance, _)| *distance).map(|(_, replay)| replay).ok_or_else(String::new)
+    const SEEDS: u64 = 6;
+    let is_small = trace.tasks.len() + trace.offers.len() < MOST_FITTED;
+    let mut best = replay_with(trace, 0, 0)?;
+    for (seed, shift) in (0..SEEDS).flat_map(|seed| TIMER_SHIFTS.map(|shift| (seed, shift))).skip(1) {
+        if is_small && best.0 > (0, PROMPT) {
+            best = std::cmp::min_by_key(best, replay_with(trace, seed, shift)?, |(distance, _)| *distance);
+        }
+    }
+    Ok(best.1)
 }
 
-fn replay_with(trace: &Trace, timer_shift: Micros) -> Result<(Distance, Replay), String> {
+fn replay_with(trace: &Trace, seed: u64, timer_shift: Micros) -> Result<(Distance, Replay), String> {
     let mut builder =
         Builder { trace, text: String::new(), assumed: IndexMap::default(), for_ever: (trace.end / HOUR + 1) * HOUR };
-    builder.master(timer_shift);
+    builder.master(seed, timer_shift);
     builder.nodes()?;
     builder.groups();
     trace.catalog.tenants.rows().iter().for_each(|tenant| builder.tenant(tenant));
@@ -108,7 +115,7 @@ impl Builder<'_> {
         quoted(&items.join(";"))
     }
 
-    fn master(&mut self, timer_shift: Micros) {
+    fn master(&mut self, seed: u64, timer_shift: Micros) {
         let Trace { settings, end, catalog, .. } = self.trace;
         let (releases, interval) = (settings.releases, settings.allocation_interval());
         let (major, minor, patch) = match releases.likeliest_basis() {
@@ -131,6 +138,7 @@ impl Builder<'_> {
         if !catalog.tenants.rows().iter().all(runs_to_its_end) {
             top.push(("until", time((*end).max(MILLISECOND))));
         }
+        top.extend((seed > 0).then(|| ("seed", seed.to_string())));
         self.table("", &top);
         let mut keys =
             vec![("release", quoted(&format!("{major}.{minor}.{patch}"))), ("allocation_interval", time(interval))];
@@ -139,7 +147,7 @@ impl Builder<'_> {
             ("phase", decimal(((-at - timer_shift).rem_euclid(interval + DRIFT) as f64 / interval as f64).min(1.0), 4))
         }));
         self.table("\n[mesos]\n", &keys);
-        self.assume("The timer's phase is fitted to the log's offers, and agents are visited in a seeded order, not the master's", None);
+        self.assume("The timer's phase and the seed, which orders the agents, are chosen to come near the log", None);
     }
 
     /// An instant at which the allocator's timer went off; by choice, one that led to a launch.

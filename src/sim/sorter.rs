@@ -6,18 +6,23 @@
 use crate::policy::{Share, dominant_share_of};
 use crate::trace::{Amounts, Catalog, GroupId, ShareBasis, TenantId};
 use rustc_hash::FxHashMap;
-use std::cmp::Ordering;
+use std::collections::BTreeSet;
+use std::rc::Rc;
 
 /// A node of the tree. A framework has one for each of its roles.
 pub type Seat = usize;
 
 const ROOT: Seat = 0;
 
+/// A role's name, or a framework's place in the order of registration.
+type Name = (Option<Rc<str>>, u32);
+/// What siblings are sorted by. The bits of a share, which is never negative, sort as the share does.
+type Key = (u64, u64, Name, Seat);
+
 #[derive(Default)]
 pub struct Node {
     pub parent: Seat,
-    /// A role's name, or a framework's place in the order of registration.
-    pub name: (String, u32),
+    pub name: Name,
     pub group: Option<GroupId>,
     pub tenant: Option<TenantId>,
     pub weight: Option<f64>,
@@ -25,7 +30,7 @@ pub struct Node {
     /// After the weight.
     pub share: f64,
     pub offers: u64,
-    active: Vec<Seat>,
+    active: BTreeSet<Key>,
     is_active: bool,
     /// The frameworks beneath it, active or not.
     members: usize,
@@ -75,8 +80,8 @@ impl Sorter {
         }
         let parent = catalog.groups[group].parent.map_or(ROOT, |parent| self.role(parent, catalog).0);
         let name = catalog.groups[group].name.clone();
-        let own_name = (format!("{name}/."), 0);
-        let role = self.push(Node { parent, name: (name, 0), ..Node::default() });
+        let own_name = (Some(format!("{name}/.").into()), 0);
+        let role = self.push(Node { parent, name: (Some(name.into()), 0), ..Node::default() });
         let own = self.push(Node { parent: role, name: own_name, group: Some(group), ..Node::default() });
         *self.roles.entry(group).or_insert((role, own))
     }
@@ -85,7 +90,7 @@ impl Sorter {
         let parent = self.role(group, catalog).1;
         let seat = self.push(Node {
             parent,
-            name: (String::new(), serial),
+            name: (None, serial),
             group: Some(group),
             tenant: Some(tenant),
             ..Node::default()
@@ -103,7 +108,7 @@ impl Sorter {
         });
     }
 
-    pub fn has_members(&self, group: GroupId) -> usize {
+    pub fn members(&self, group: GroupId) -> usize {
         self.roles.get(&group).map_or(0, |(role, _)| self.nodes[*role].members)
     }
 
@@ -150,21 +155,19 @@ impl Sorter {
     /// Changes one node, and moves it to its new place among its siblings.
     fn change(&mut self, seat: Seat, change: impl FnOnce(&mut Node)) {
         let parent = self.nodes[seat].parent;
-        let mut siblings = std::mem::take(&mut self.nodes[parent].active);
-        if let Ok(place) = siblings.binary_search_by(|sibling| self.order(*sibling, seat)) {
-            siblings.remove(place);
-        }
+        let old = self.key(seat);
+        self.nodes[parent].active.remove(&old);
         change(&mut self.nodes[seat]);
         self.measure(seat);
         if self.nodes[seat].is_active {
-            siblings.insert(siblings.partition_point(|sibling| self.order(*sibling, seat).is_lt()), seat);
+            let new = self.key(seat);
+            self.nodes[parent].active.insert(new);
         }
-        self.nodes[parent].active = siblings;
     }
 
-    fn order(&self, a: Seat, b: Seat) -> Ordering {
-        let (a, b) = (&self.nodes[a], &self.nodes[b]);
-        a.share.total_cmp(&b.share).then_with(|| (a.offers, &a.name).cmp(&(b.offers, &b.name)))
+    fn key(&self, seat: Seat) -> Key {
+        let Node { share, offers, name, .. } = &self.nodes[seat];
+        (share.to_bits(), *offers, name.clone(), seat)
     }
 
     /// A framework's share of all that its role holds.
@@ -189,20 +192,22 @@ impl Sorter {
             self.stale = (0..self.nodes.len()).collect();
         }
         while let Some(seat) = self.stale.pop() {
-            let mut children = std::mem::take(&mut self.nodes[seat].active);
-            children.iter().for_each(|child| self.measure(*child));
-            children.sort_by(|a, b| self.order(*a, *b));
-            (self.nodes[seat].active, self.nodes[seat].is_stale) = (children, false);
+            let children = std::mem::take(&mut self.nodes[seat].active);
+            children.iter().for_each(|(.., child)| self.measure(*child));
+            self.nodes[seat].active = children.into_iter().map(|(.., child)| self.key(child)).collect();
+            self.nodes[seat].is_stale = false;
         }
     }
 
     /// Each role that has an active framework of its own, in order, with those frameworks in order.
-    pub fn roles(&self) -> impl Iterator<Item = (GroupId, &[Seat])> {
+    pub fn roles(&self) -> impl Iterator<Item = (GroupId, impl Iterator<Item = Seat>)> {
         let mut levels = vec![self.nodes[ROOT].active.iter()];
         std::iter::from_fn(move || {
             loop {
-                match levels.last_mut()?.next().map(|seat| &self.nodes[*seat]) {
-                    Some(Node { group: Some(group), active, .. }) => return Some((*group, active.as_slice())),
+                match levels.last_mut()?.next().map(|(.., seat)| &self.nodes[*seat]) {
+                    Some(Node { group: Some(group), active, .. }) => {
+                        return Some((*group, active.iter().map(|(.., seat)| *seat)));
+                    }
                     Some(role) => levels.push(role.active.iter()),
                     None => _ = levels.pop(),
                 }
