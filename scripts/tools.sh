@@ -22,10 +22,10 @@ from_conda() {
   micromamba create --yes --quiet --prefix "$TOOLS/$1" --override-channels --channel conda-forge "$2" && hash -r
 }
 
-# from_source FOLDER CRATE VERSION [FLAG...]
+# from_source FOLDER CRATE VERSION [FLAG...]: unoptimised, which halves the wait and is quick enough.
 from_source() {
   say "Compiling $2 $3 into $TOOLS/$1. This takes a few minutes, once."
-  cargo install "$2" --version "$3" --root "$TOOLS/$1" "${@:4}" && hash -r
+  cargo install "$2" --version "$3" --debug --root "$TOOLS/$1" "${@:4}" && hash -r
 }
 
 # from_apt PACKAGE...: only for root, as in a container. Anyone else is told what to install.
@@ -54,7 +54,7 @@ need_build_tools() {
   version=$(sed -n '/^name = "wasm-bindgen"$/{n;s/version = "\(.*\)"/\1/p;}' Cargo.lock)
   folder="wasm-bindgen-$version"
   use_cached "$folder"
-  has_version wasm-bindgen "$version" || from_source "$folder" wasm-bindgen-cli "$version" --bin wasm-bindgen --debug
+  has_version wasm-bindgen "$version" || from_source "$folder" wasm-bindgen-cli "$version" --bin wasm-bindgen
 }
 
 find_chromium() {

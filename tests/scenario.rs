@@ -50,6 +50,20 @@ fn an_error_names_its_line_and_key_and_what_was_meant() {
 }
 
 #[test]
+fn a_likely_slip_runs_with_a_warning() {
+    for (good, slip, wanted) in [
+        ("cpus:1", "cpu:1", r#"wants cpu, which no agent has. Did you mean \"cpus\"?"#),
+        ("count = 2", "port = true", "no agent has any"),
+        ("refuse = \"5s\"", "crash = \"1s\"\nrestart = \"2s\"", "the master refuses it"),
+        ("[[nodes]]", "mesos.flags.quorum = \"1\"\n[[nodes]]", "Line 3, quorum: this flag is not modelled"),
+    ] {
+        let mut json = Vec::new();
+        simulate(&GOOD.replace(good, slip)).unwrap().write_json(&[], &mut json).unwrap();
+        assert!(String::from_utf8(json).unwrap().contains(wanted), "{slip}");
+    }
+}
+
+#[test]
 fn a_file_saved_on_windows_gives_the_same_run() {
     let summary = |text: &str| simulate(text).unwrap().summary(&[]);
     assert_eq!(summary(&format!("\u{feff}{}", GOOD.replace('\n', "\r\n"))), summary(GOOD));

@@ -1,5 +1,6 @@
 //! The scenario file: a cluster and its workload, in TOML. `docs/scenarios.md` is its reference.
 
+mod doubts;
 pub mod edit;
 pub mod fields;
 mod read;
@@ -22,7 +23,7 @@ pub struct Scenario {
     pub nodes: Vec<NodeSpec>,
     pub groups: Vec<GroupSpec>,
     pub tenants: Vec<TenantSpec>,
-    /// Settings that are accepted and have no effect.
+    /// What is accepted, but has no effect or is probably a slip.
     pub warnings: Vec<String>,
 }
 

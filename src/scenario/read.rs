@@ -175,7 +175,7 @@ impl Scenario {
         let mut warnings = Vec::new();
         let master = master(&top, &mut warnings)?;
         let (mut nodes, mut tenants, mut tasks) = (Census::default(), Census::default(), Census::default());
-        let scenario = Self {
+        let mut scenario = Self {
             until: top.get("until", positive_duration)?,
             seed: top.get("seed", |item| whole(item, 0..=i64::MAX as u64))?.unwrap_or(0),
             nodes: top.each(Section::Nodes, |entry| node(entry, &mut nodes))?,
@@ -190,6 +190,7 @@ impl Scenario {
         if scenario.resource_names().len() > MOST_RESOURCE_NAMES {
             return Err(top.refuse("nodes", format!("there are more than {MOST_RESOURCE_NAMES} kinds of resource.")));
         }
+        scenario.warnings.extend(super::doubts::doubts(&scenario));
         Ok(scenario)
     }
 

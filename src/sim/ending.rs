@@ -40,7 +40,9 @@ impl Sim<'_> {
             let has_stalled = !self.agenda.has_news() && self.now - last_progress > patience;
             // At second 0 agents and frameworks without tasks may be still to come.
             if (has_stalled || !is_routine && (self.now > 0 || !self.agenda.has_news())) && !self.can_launch_more() {
-                return self.waiting().and_then(|_| self.stopped("no task is left that fits an agent"));
+                return self
+                    .waiting()
+                    .and_then(|_| self.stopped("tasks launch in order, and no framework's next one fits an agent"));
             }
             if has_stalled {
                 return self
@@ -75,7 +77,8 @@ impl Sim<'_> {
     fn limit_reached(&self) -> Option<String> {
         let most_offers =
             MOST_OFFERS.0 + MOST_OFFERS.1 * self.agents.len() as u64 + MOST_OFFERS.2 * u64::from(self.tasks_launched);
-        let offers = (u64::from(self.offers_made) > most_offers).then(|| counted(most_offers, "offer"));
+        let offers = (u64::from(self.offers_made) > most_offers)
+            .then(|| counted(most_offers, "offer") + ", which suppress or a longer refuse would make fewer");
         offers.or_else(|| (u64::from(self.tasks_launched) > MOST_TASKS).then(|| counted(MOST_TASKS, "task")))
     }
 

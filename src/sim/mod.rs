@@ -6,7 +6,6 @@
 mod agenda;
 mod agents;
 mod allocator;
-mod closeness;
 mod ending;
 mod explain;
 mod frameworks;
@@ -72,6 +71,12 @@ struct Sim<'a> {
 pub fn run(scenario: Scenario) -> (Trace, Run, Vec<String>) {
     let mut sim = Sim::new(&scenario);
     let warnings = scenario.warnings.iter().cloned().chain(sim.run()).collect();
+    sim.catalog.tenants.rows_mut().iter_mut().for_each(|tenant| tenant.unlaunched = Some(0));
+    for (tenant, waiting) in
+        sim.schedulers.iter().filter_map(|scheduler| Some((scheduler.tenant?, scheduler.waiting())))
+    {
+        sim.catalog.tenants[tenant].unlaunched = Some(waiting as usize);
+    }
     let (end, catalog, mut events) = (sim.now, std::mem::take(&mut sim.catalog), std::mem::take(&mut sim.events));
     // The fold needs the room.
     drop(sim);

@@ -60,8 +60,9 @@ impl Scheduler<'_> {
 
     pub fn may_launch(&self, now: Micros, fits: impl Fn(&Amounts) -> bool) -> bool {
         let next_fits = self.pending.front().is_some_and(|(want, _)| fits(&self.needs.tasks[want.entry]));
+        let last_start = self.spec.restart.filter(|_| self.spec.forget_id).unwrap_or(self.spec.arrive);
         !self.is_gone
-            && (now <= self.spec.arrive && !self.spec.tasks.is_empty() || self.later > 0 || self.live > 0 || next_fits)
+            && (now <= last_start && !self.spec.tasks.is_empty() || self.later > 0 || self.live > 0 || next_fits)
     }
 }
 
@@ -158,7 +159,9 @@ impl<'a> Sim<'a> {
 
     pub(super) fn leave(&mut self, id: SchedulerId) {
         self.schedulers[id].is_gone = true;
-        self.connected(id).into_iter().for_each(|tenant| self.remove_framework(tenant));
+        let is_registered =
+            |tenant: &TenantId| !matches!(self.frameworks[*tenant].standing, Standing::Expected | Standing::Removed);
+        self.schedulers[id].tenant.filter(is_registered).into_iter().for_each(|tenant| self.remove_framework(tenant));
     }
 
     pub(super) fn submit(&mut self, tenant: TenantId, entry: usize) {

@@ -167,7 +167,7 @@ fn a_run_that_cannot_end_stops_and_says_who_waits() {
         analysis.warnings.concat()
     };
     assert_eq!(warning("", 1), "");
-    assert!(warning("", 5).ends_with("no task is left that fits an agent. Still waiting: “late” (2 tasks)."));
+    assert!(warning("", 5).ends_with("no framework's next one fits an agent. Still waiting: “late” (2 tasks)."));
     // Its tasks fit the agent, but not what is kept from it.
     let reserver = r#"{name = "r", group = "db", reserve = "cpus:3"},"#;
     assert!(
@@ -229,6 +229,52 @@ fn a_filter_that_is_not_logged_shows_in_the_gaps() {
             .scenario
             .contains("refuse = \"19.5s\"")
     );
+}
+
+#[test]
+fn the_replay_of_a_cut_log_puts_what_was_running_first() {
+    let log = crate::testing::trace_of(
+        "
+        0 h Added agent X-S0 (one) with cpus:2
+        0.5 m Sending offers [ X-O1 ] to framework F-0002 (waiter)
+        0.501 m Processing DECLINE call for offers: [ X-O1 ] for framework F-0002 (waiter) with 5 seconds filter
+        9.2 m Forwarding status update TASK_FINISHED (UUID: u) for task old of framework F-0001
+        9.2 m Removing task old with resources cpus:1.5 of framework F-0001 on agent X-S0
+        9.3 h Removed framework F-0001
+        9.5 m Launching task new of framework F-0002 with resources cpus:2 on agent X-S0
+        12 m Forwarding status update TASK_RUNNING (UUID: u) for task new of framework F-0002",
+    );
+    assert!(replay(&log).unwrap().closeness.contains("2 of the log's 2 tasks"));
+}
+
+#[test]
+fn a_run_waits_for_a_return_under_a_new_id_and_a_framework_leaves_even_while_away() {
+    let with = |keys: &str| {
+        report(&run(&format!(
+            r#"nodes = [{{name = "a", resources = "cpus:4"}}]
+        tenants = [{{name = "f", {keys}, tasks = [{{resources = "cpus:1", duration = "10s"}}]}}]"#
+        )))
+    };
+    assert!(agrees(
+        &with(r#"stay = true, crash = "20s", restart = "30s", forget_id = true"#),
+        &json!({"tasks": [{"ended": 10}, {"tenant": "f#2", "ended": 40}]})
+    ));
+    assert!(agrees(
+        &with(r#"crash = "3s", leave = "5s", failover_timeout = "1h""#),
+        &json!({"tenants": [{"removed": 5}]})
+    ));
+}
+
+#[test]
+fn a_framework_that_never_launches_counts_against_the_run() {
+    let figures = |cpus: u32| {
+        let preset =
+            include_str!("../../www/presets/three-frameworks.toml").replace("cpus:1.8", &format!("cpus:{cpus}"));
+        let all = crate::view::compare::figures(&simulate(&preset).unwrap().trace).cluster;
+        all.iter().filter(|(name, _)| !name.starts_with("Mean")).map(|(_, figure)| figure.text()).collect::<Vec<_>>()
+    };
+    assert_eq!(figures(9), ["never", "still waiting", "2", "1", "0.65"]);
+    assert_eq!(figures(2)[..4], ["15 s", "46 s", "3", "0"]);
 }
 
 /// Scenarios that use every feature, in any mixture.

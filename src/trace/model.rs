@@ -38,6 +38,8 @@ pub struct Tenant {
     /// When its filters were dropped.
     pub filter_resets: Vec<Micros>,
     pub revives: Vec<Micros>,
+    /// The tasks that it wanted at the end and had not launched. Only a simulation knows.
+    pub unlaunched: Option<usize>,
     pub offers: Vec<OfferId>,
     pub tasks: Vec<TaskId>,
 }

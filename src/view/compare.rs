@@ -74,11 +74,20 @@ fn capacity_over(trace: &Trace, within: Span) -> Option<Amounts> {
     Some(sum)
 }
 
-fn last_end<'a>(tasks: impl Iterator<Item = &'a Task>) -> Figure {
+fn last_end<'a>(tasks: impl Iterator<Item = &'a Task>, is_waiting: bool) -> Figure {
     match tasks.map(|task| task.ended.unwrap_or(time::OPEN)).max() {
+        _ if is_waiting => or_absent(None, "still waiting"),
         Some(time::OPEN) => or_absent(None, "still running"),
         end => or_absent(end.map(Figure::Time), "no tasks"),
     }
+}
+
+fn is_waiting(tenant: &Tenant) -> bool {
+    tenant.unlaunched > Some(0)
+}
+
+fn has_starved(tenant: &Tenant) -> bool {
+    tenant.tasks.is_empty() && is_waiting(tenant)
 }
 
 pub fn figures(trace: &Trace) -> Figures {
@@ -106,7 +115,13 @@ pub fn figures(trace: &Trace) -> Figures {
     let of_tenant = |(id, tenant): (TenantId, &Tenant)| {
         let wait = or_absent(
             trace.first_task_wait(tenant).map(Figure::Time),
-            if tenant.tasks.is_empty() { "no tasks" } else { super::UNKNOWN },
+            if has_starved(tenant) {
+                "never"
+            } else if tenant.tasks.is_empty() {
+                "no tasks"
+            } else {
+                super::UNKNOWN
+            },
         );
         let tasks = || tenant.tasks.iter().map(|task| &trace.tasks[*task]).filter(|task| !task.was_refused);
         (
@@ -114,19 +129,30 @@ pub fn figures(trace: &Trace) -> Figures {
             tenant.label.clone(),
             [
                 wait,
-                last_end(tasks()),
+                last_end(tasks(), is_waiting(tenant)),
                 Figure::Count(tasks().count() as i64),
                 or_absent(mean_share(id).map(Figure::Share), super::UNKNOWN),
             ],
         )
     };
 
-    let waits = trace.catalog.tenants.rows().iter().filter_map(|tenant| trace.first_task_wait(tenant));
+    let tenants = trace.catalog.tenants.rows();
+    let longest_wait = tenants.iter().filter_map(|tenant| trace.first_task_wait(tenant)).max().map(Figure::Time);
+    let unlaunched =
+        tenants.iter().map(|tenant| tenant.unlaunched).sum::<Option<usize>>().map(|count| Figure::Count(count as i64));
     let launched = || trace.tasks.rows().iter().filter(|task| !task.was_refused);
     let mut cluster = vec![
-        ("Longest first wait".to_owned(), or_absent(waits.max().map(Figure::Time), "no tasks")),
-        ("Last task ended".to_owned(), last_end(launched())),
+        (
+            "Longest first wait".to_owned(),
+            if tenants.iter().any(has_starved) {
+                or_absent(None, "never")
+            } else {
+                or_absent(longest_wait, "no tasks")
+            },
+        ),
+        ("Last task ended".to_owned(), last_end(launched(), tenants.iter().any(is_waiting))),
         ("Tasks launched".to_owned(), Figure::Count(launched().count() as i64)),
+        ("Tasks still waiting".to_owned(), or_absent(unlaunched, super::UNKNOWN)),
     ];
     let capacity = capacity_over(trace, whole);
     for (kind, amount) in used.iter() {
@@ -144,7 +170,7 @@ pub fn figures(trace: &Trace) -> Figures {
         .catalog
         .tenants
         .iter()
-        .filter(|(_, tenant)| !tenant.tasks.is_empty())
+        .filter(|(_, tenant)| !tenant.tasks.is_empty() || is_waiting(tenant))
         .map(|(id, _)| mean_share(id))
         .collect();
     cluster.push((

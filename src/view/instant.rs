@@ -241,7 +241,10 @@ fn ranking(trace: &Trace, at: Micros, holdings: &[&Holding]) -> (Vec<Rank>, usiz
 
 /// What besides the cluster share decides a tenant's place.
 fn role(trace: &Trace, standing: &Standing<'_>) -> Option<String> {
-    let top = standing.path.first().filter(|_| standing.group.is_some() && trace.catalog.groups.len() > 1);
+    let top = standing
+        .path
+        .first()
+        .filter(|_| standing.group.and(standing.cluster_share).is_some() && trace.catalog.groups.len() > 1);
     let of_cluster = top.map(|top| format!("role {} at {}", text::printable(top.name), percent(top.share)));
     let is_by_role = trace.settings.releases.likeliest_basis() == ShareBasis::RoleAllocation;
     let of_role = is_by_role.then(|| format!("{} of its role", percent(standing.role_share.fraction)));

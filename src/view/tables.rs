@@ -131,7 +131,7 @@ impl<'a, T> Columns<'a, T> {
 }
 
 fn tenant_columns(trace: &Trace) -> Columns<'_, Tenant> {
-    Columns::of(trace, trace.catalog.tenants.rows())
+    let columns = Columns::of(trace, trace.catalog.tenants.rows())
         .text("Framework", 250, |tenant| words(&tenant.label))
         .text("Role", 110, |tenant| known(trace.group_names(tenant), words))
         .instant("Added", |tenant| known(tenant.added, Cell::Instant))
@@ -150,7 +150,12 @@ fn tenant_columns(trace: &Trace) -> Columns<'_, Tenant> {
         .number("Failed", |tenant| Cell::Count(trace.failed_tasks(&tenant.tasks)))
         .number("First wait", |tenant| {
             if tenant.tasks.is_empty() { Cell::Nothing } else { known(trace.first_task_wait(tenant), Cell::Length) }
-        })
+        });
+    if trace.is_simulated {
+        columns.number("Still waiting", |tenant| known(tenant.unlaunched, Cell::Count))
+    } else {
+        columns
+    }
 }
 
 fn task_columns(trace: &Trace) -> Columns<'_, Task> {

@@ -51,3 +51,9 @@ pub fn show(fragment: Option<&str>) {
         location.pathname().unwrap_or_default() + &location.search().unwrap_or_default() + fragment.unwrap_or_default();
     let _ = window.history().and_then(|history| history.replace_state_with_url(&JsValue::NULL, "", Some(&address)));
 }
+
+/// Leaves `fragment` as an entry of the history, behind the current one.
+pub fn keep(fragment: &str) {
+    show(Some(fragment));
+    let _ = gloo::utils::window().history().and_then(|history| history.push_state(&JsValue::NULL, ""));
+}

@@ -82,6 +82,23 @@ impl State {
         }
     }
 
+    /// Takes over from the view of an earlier run all that does not name its things.
+    pub fn after(self, earlier: &Self) -> Self {
+        let is_zoomed = earlier.range != earlier.bounds();
+        Self {
+            range: if is_zoomed {
+                viewport::between(earlier.range.start, earlier.range.end, self.bounds())
+            } else {
+                self.range
+            },
+            cursor: earlier.cursor.min(self.end),
+            grouping: earlier.grouping,
+            search: earlier.search.clone(),
+            tab: if earlier.tab == Tab::Details { self.tab } else { earlier.tab },
+            ..self
+        }
+    }
+
     pub fn bounds(&self) -> Span {
         viewport::whole(self.end)
     }

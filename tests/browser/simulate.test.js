@@ -31,6 +31,13 @@ pageTest("the form and the text keep in step, and each edit runs again", async (
   await app.shows(STATUS, /^4 frameworks · 1 agent · 4 tasks/);
   await page.getByLabel("Preset").selectOption("Weighted roles");
   await app.shows(STATUS, /^2 frameworks · 1 agent · 11 tasks/);
+  await page.goBack();
+  await app.shows(STATUS, /^4 frameworks · 1 agent · 4 tasks/);
+
+  await app.setCursor("00:00:07");
+  await app.shows("[data-resource=cpus] .figure", "4.5 of 6");
+  await field(page, "Agent 1", "resources").fill("cpus:8;mem:14922");
+  await app.shows("[data-resource=cpus] .figure", "4.5 of 8");
 });
 
 pageTest("a mistake names its line and key, and the last good run stays", async (app, page) => {

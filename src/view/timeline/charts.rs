@@ -140,7 +140,9 @@ impl Charts {
             panel.rect(area, 0.0, Ink::Neutral.faded(0.1));
             panel.caption(area, Ink::Muted, "cluster size unknown");
         }
-        for share in [plot.top, plot.top / 2.0] {
+        for share in
+            [plot.top, plot.top / 2.0].into_iter().filter(|_| trace.capacity(shown.start).is_some() || highest > 0.0)
+        {
             let (text, y) = (percent(f64::from(share)), plot.y(share));
             panel.rect(
                 Area { x: 0.0, y: y - 6.5, width: text_width(&text) + 11.0, height: 13.0 },

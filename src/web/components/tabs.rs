@@ -59,7 +59,7 @@ impl Tabs {
         let (tabs, log) = (self.clone(), log.clone());
         Callback::from(move |_| {
             let (tabs, log, loader) = (tabs.clone(), log.clone(), loader.clone());
-            log.engine.clone().ask(WhatIf {}, move |replay| match replay {
+            log.engine.clone().ask(WhatIf {}, move |replay| match replay.inspect(|_| tabs.trial.keep_in_history()) {
                 Ok(replay) => tabs.try_out(Trial {
                     text: replay.scenario.clone().into(),
                     pinned: Some(Pinned::Log(log, replay.into())),

@@ -14,10 +14,22 @@ use crate::web::keys;
 use crate::web::loader::Log;
 use crate::web::state::{Action, State, Tab};
 use gloo::render::request_animation_frame;
+use std::cell::RefCell;
+use std::rc::Rc;
 use yew::prelude::*;
 
 /// After the tab has been in the background, play goes on from where it was.
 const LONGEST_FRAME_MS: f64 = 250.0;
+
+#[derive(Clone, Default)]
+pub struct Memory(Rc<RefCell<Option<Rc<State>>>>);
+
+/// What it holds changes without a render, so only which memory it is counts.
+impl PartialEq for Memory {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.0, &other.0)
+    }
+}
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
@@ -25,17 +37,24 @@ pub struct Props {
     /// Run A, which this one is compared with.
     #[prop_or_default]
     pub baseline: Option<Log>,
+    /// Where the view is kept from one run to the next.
+    #[prop_or_default]
+    pub memory: Memory,
     #[prop_or(true)]
     pub is_shown: bool,
     pub on_drawn: Callback<()>,
 }
 
 #[component]
-pub fn Workspace(Props { log, baseline, is_shown, on_drawn }: &Props) -> Html {
+pub fn Workspace(Props { log, baseline, memory, is_shown, on_drawn }: &Props) -> Html {
     let summary = &log.summary;
-    let handle = use_reducer_eq(|| State::new(summary, baseline.as_ref().map_or(0, |log| log.summary.end)));
+    let handle = use_reducer_eq(|| {
+        let fresh = State::new(summary, baseline.as_ref().map_or(0, |log| log.summary.end));
+        memory.0.borrow().iter().fold(fresh, |fresh, earlier| fresh.after(earlier))
+    });
     let controls = Controls { engine: log.engine.clone(), dispatcher: handle.dispatcher() };
-    let state = std::rc::Rc::new((*handle).clone());
+    let state = Rc::new((*handle).clone());
+    memory.0.replace(Some(state.clone()));
     use_play(&state, &controls);
     use_document_event("keydown", {
         let (state, controls, is_shown) = (state.clone(), controls.clone(), *is_shown);

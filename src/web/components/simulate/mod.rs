@@ -6,7 +6,7 @@ mod form;
 pub use comparison::Comparison;
 
 use super::parts::{Icon, icon};
-use super::workspace::Workspace;
+use super::workspace::{Memory, Workspace};
 use crate::scenario::Scenario;
 use crate::sim::replay::Replay;
 use crate::web::hooks::use_body_state;
@@ -63,6 +63,15 @@ impl From<Link> for Trial {
 }
 
 impl Trial {
+    fn fragment(&self) -> Option<String> {
+        Link { scenario: self.text.to_string(), pinned: self.pinned_text().map(|text| text.to_string()) }.fragment()
+    }
+
+    /// Before it is replaced whole, so that the back button brings it back.
+    pub fn keep_in_history(&self) {
+        self.fragment().filter(|_| *self != Self::default()).into_iter().for_each(|fragment| link::keep(&fragment));
+    }
+
     fn pinned_text(&self) -> Option<AttrValue> {
         if let Some(Pinned::Scenario(text)) = &self.pinned { Some(text.clone()) } else { None }
     }
@@ -96,13 +105,12 @@ pub fn Simulate(Props { trial, on_change }: &Props) -> Html {
     let problem = use_memo(trial.text.clone(), |text| Scenario::read(text).err());
     let current = use_run(problem.is_none().then(|| trial.text.clone()));
     let pinned_run = use_run(trial.pinned_text());
-    let fragment = use_memo((trial.text.clone(), trial.pinned_text()), |(text, pinned)| {
-        Link { scenario: text.to_string(), pinned: pinned.as_ref().map(ToString::to_string) }.fragment()
-    });
+    let fragment = use_memo(trial.clone(), Trial::fragment);
     use_effect_with(fragment.clone(), |fragment| {
         link::show(fragment.as_deref());
         || link::show(None)
     });
+    let memory = use_state(Memory::default);
     let on_drawn = use_callback(current.dispatcher(), |(), loader| loader.dispatch(Action::Drawn));
     let pinned_error =
         pinned_run.error.as_ref().filter(|_| trial.pinned_text().is_some()).map(|error| format!("Run A: {error}"));
@@ -120,6 +128,15 @@ pub fn Simulate(Props { trial, on_change }: &Props) -> Html {
         on_change.reform(move |text| change(&trial, text))
     };
     let set_text = with(|trial, text| Trial { text, ..trial.clone() });
+    let replace_text = {
+        let (trial, memory) = (trial.clone(), memory.setter());
+        on_change.reform(move |text| {
+            trial.keep_in_history();
+            memory.set(Memory::default());
+            // A log is nothing to compare an unrelated scenario with.
+            Trial { text, pinned: trial.pinned_text().map(Pinned::Scenario) }
+        })
+    };
     let pin = with(|trial, _| Trial { pinned: Some(Pinned::Scenario(trial.text.clone())), ..trial.clone() });
     let unpin = with(|trial, _| Trial { pinned: None, ..trial.clone() });
     let baseline = match &trial.pinned {
@@ -137,8 +154,8 @@ pub fn Simulate(Props { trial, on_change }: &Props) -> Html {
         <>
             <section class="editor" aria-label="Scenario">
                 <div class="editor-bar">
-                    {presets(&trial.text, &set_text)}
-                    {open_button(&set_text)}
+                    {presets(&trial.text, &replace_text)}
+                    {open_button(&replace_text)}
                     <button type="button" onclick={move |_| save(&text)}>{"Save"}</button>
                     <span class="aside-note">{if fragment.is_some() { "The page's address holds this scenario." } else { "This scenario is too long for a link. Save it as a file." }}</span>
                     if is_running { <span class="running"><progress aria-label="Running" /><button type="button" onclick={cancel}>{"Cancel"}</button></span> }
@@ -167,7 +184,7 @@ pub fn Simulate(Props { trial, on_change }: &Props) -> Html {
             </section>
             <div class="result">
                 if let Some(log) = &current.log {
-                    <Workspace key={format!("{} {:?}", log.number, baseline.as_ref().map(|log| (log.number, &log.name)))} log={log.clone()} baseline={baseline.clone()} {on_drawn} />
+                    <Workspace key={format!("{} {:?}", log.number, baseline.as_ref().map(|log| (log.number, &log.name)))} log={log.clone()} baseline={baseline.clone()} memory={(*memory).clone()} {on_drawn} />
                 }
             </div>
         </>

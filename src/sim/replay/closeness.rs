@@ -1,6 +1,6 @@
 //! How near a replay comes to its log.
 
-use super::replay::replayed_size;
+use super::tenants::{in_order, replayed_size};
 use crate::text::{counted, duration, thousands};
 use crate::trace::{Micros, Tenant, Trace};
 
@@ -10,7 +10,7 @@ pub type Distance = (usize, Micros);
 /// Each framework launches in the order of the log, so tasks pair up by their place.
 pub fn closeness(log: &Trace, run: &Trace) -> (Distance, String) {
     let launches = |trace: &Trace, tenant: &Tenant| {
-        let tasks = tenant.tasks.iter().map(|task| &trace.tasks[*task]);
+        let tasks = in_order(trace, tenant).into_iter();
         tasks.filter(|task| replayed_size(trace, task).is_some()).map(|task| task.since).collect::<Vec<_>>()
     };
     let (mut gaps, mut logged) = (Vec::new(), 0);
