@@ -54,6 +54,11 @@ pub fn decimal(value: f64, decimals: u32) -> String {
     format!("{sign}{}{}", thousands(scaled / scale), fraction.trim_end_matches('0').trim_end_matches('.'))
 }
 
+/// To the thousandth, for a program to read: `14922.5`.
+pub fn bare_decimal(value: f64) -> String {
+    decimal(value, 3).replace(',', "")
+}
+
 /// `37.5%`. A share too small to show is still not zero.
 pub fn percent(share: f64) -> String {
     if share > 0.0 && share < 0.0005 { "<0.1%".to_owned() } else { format!("{}%", decimal(share * 100.0, 1)) }

@@ -104,7 +104,9 @@ impl<'a> Ranking<'a> {
             let mut path: Vec<_> = lineage(group).into_iter().map(of_role).collect();
             // A role's own frameworks compete with its sub-roles as one more child.
             path.push(step(&own[&group], group.map_or("*", |group| &trace.group(group).name), 1.0));
-            let mut last = step(&Totals(held.clone(), offers), &trace.tenant(tenant).id, 1.0);
+            // A simulation's ids are names, and the order of the tenants stands in for their numbers.
+            let id = if trace.is_simulated { "" } else { &trace.tenant(tenant).id };
+            let mut last = step(&Totals(held.clone(), offers), id, 1.0);
             if basis == ShareBasis::RoleAllocation {
                 last.share = role_share.fraction;
             }

@@ -92,7 +92,7 @@ pub fn positive_duration(item: &Item) -> Value<Micros> {
 
 /// To the millisecond, as [`duration`] reads it.
 pub fn write_duration(length: Micros) -> String {
-    format!("{}s", crate::text::decimal(crate::trace::time::seconds(length.min(LONGEST)), 3).replace(',', ""))
+    format!("{}s", crate::text::bare_decimal(crate::trace::time::seconds(length.min(LONGEST))))
 }
 
 pub fn release(item: &Item) -> Value<Version> {

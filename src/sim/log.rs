@@ -1,7 +1,7 @@
 //! A run as a Mesos master's log, in the wording of 1.11 at level 2, whichever release was simulated.
 
 use super::{MASTER_ID, Run};
-use crate::text::{decimal, printable};
+use crate::text::printable;
 use crate::trace::event::{Event, GroupChange, NodeChange, OfferChange, TaskChange, TenantChange, What};
 use crate::trace::time::seconds;
 use crate::trace::*;
@@ -88,22 +88,11 @@ impl Writer<'_> {
     fn resources(&self, size: BundleId) -> String {
         let Bundle { amounts, reserved, group, .. } = self.0.catalog.bundle(size);
         let allocated = group.map(|group| format!("(allocated: {})", self.0.group(group).name)).unwrap_or_default();
-        let unreserved = reserved.values().fold(amounts.clone(), |rest, part| rest.minus(part));
-        let reservation = |group: &GroupId| format!("(reservations: [(STATIC,{})])", self.0.group(*group).name);
-        let parts = [(String::new(), &unreserved)]
-            .into_iter()
-            .chain(reserved.iter().map(|(group, part)| (reservation(group), part)));
-        let mut items = Vec::new();
-        for (reservation, part) in parts {
-            let item = |(kind, amount)| {
-                format!(
-                    "{}{allocated}{reservation}:{}",
-                    self.0.kinds().name(kind),
-                    decimal(from_milli(amount), 3).replace(',', "")
-                )
-            };
-            items.extend(part.iter().map(item));
-        }
+        let reservation = |role: &str| format!("(reservations: [(STATIC,{role})])");
+        let items = self
+            .0
+            .catalog
+            .spell(amounts, reserved, |role| allocated.clone() + &role.map(reservation).unwrap_or_default());
         if items.is_empty() { "{}".to_owned() } else { items.join("; ") }
     }
 

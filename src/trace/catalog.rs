@@ -2,7 +2,8 @@
 
 use super::ids::{BundleId, GroupId, Id, Interner, NameId, NodeId, Table, TenantId};
 use super::model::{Group, Node, Tenant};
-use super::resources::{Amounts, Bundle, Kinds};
+use super::resources::{Amounts, Bundle, Kinds, Reservations, from_milli};
+use crate::text::bare_decimal;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
@@ -76,6 +77,25 @@ impl Catalog {
 
     pub fn amounts(&self, id: BundleId) -> &Amounts {
         &self.bundle(id).amounts
+    }
+
+    /// `name…:amount` for each kind, unreserved and then for each group, with `qualifier` of that group for the dots.
+    pub fn spell(
+        &self,
+        amounts: &Amounts,
+        reserved: &Reservations,
+        qualifier: impl Fn(Option<&str>) -> String,
+    ) -> Vec<String> {
+        let unreserved = reserved.values().fold(amounts.clone(), |rest, part| rest.minus(part));
+        let parts = [(None, &unreserved)]
+            .into_iter()
+            .chain(reserved.iter().map(|(group, part)| (Some(self.groups[*group].name.as_str()), part)));
+        let items = parts.flat_map(|(group, part)| part.iter().map(move |(kind, amount)| (group, kind, amount)));
+        items
+            .map(|(group, kind, amount)| {
+                format!("{}{}:{}", self.kinds.name(kind), qualifier(group), bare_decimal(from_milli(amount)))
+            })
+            .collect()
     }
 
     /// Every kind of resource that occurs anywhere, with its largest amount.

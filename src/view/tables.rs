@@ -107,7 +107,7 @@ impl<'a, T> Columns<'a, T> {
     }
 
     fn number(self, title: &str, cell: impl Fn(&'a T) -> Cell<'a> + 'a) -> Self {
-        self.add(title, 92, true, cell)
+        self.add(title, 90, true, cell)
     }
 
     fn instant(self, title: &str, cell: impl Fn(&'a T) -> Cell<'a> + 'a) -> Self {

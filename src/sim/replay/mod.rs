@@ -110,17 +110,8 @@ impl Builder<'_> {
     }
 
     fn resources(&self, amounts: &Amounts, reserved: Option<&Reservations>) -> String {
-        let reserved = || reserved.into_iter().flatten();
-        let unreserved = reserved().fold(amounts.clone(), |rest, (_, part)| rest.minus(part));
-        let parts = [(String::new(), &unreserved)]
-            .into_iter()
-            .chain(reserved().map(|(group, part)| (format!("({})", self.trace.group(*group).name), part)));
-        let mut items = Vec::new();
-        for (role, part) in parts {
-            items.extend(part.iter().map(|(kind, amount)| {
-                format!("{}{role}:{}", self.trace.kinds().name(kind), decimal(from_milli(amount), 3).replace(',', ""))
-            }));
-        }
+        let reservation = |role: Option<&str>| role.map(|role| format!("({role})")).unwrap_or_default();
+        let items = self.trace.catalog.spell(amounts, reserved.unwrap_or(&Reservations::new()), reservation);
         quoted(&items.join(";"))
     }
 

@@ -245,26 +245,24 @@ impl Painter<'_> {
             let mut area = self.area(span, y, height);
             // A gap tells one task from the next.
             area.width -= if area.width > 2.0 * CELL { 1.0 } else { 0.0 };
-            let caption_ink = match subject {
+            let (room, caption_ink) = match subject {
                 Subject::Task(id) => self.task(id, area),
                 Subject::Executor(id) => {
                     let paint = self.paint(subject, self.trace.executors[id].tenant);
                     marks::executor(&mut self.panel, area, paint);
-                    Ink::Text
+                    (area, Ink::Text)
                 }
                 _ => continue,
             };
             if height >= 12.0 && area.width > 16.0 {
-                let is_failed = lane.failed.values()[cell.start];
-                let room = Area { width: area.width - if is_failed { 9.0 } else { 0.0 }, ..area };
                 self.panel.caption(room, caption_ink, &self.trace.title(subject));
             }
             self.panel.targets.push((area, subject));
         }
     }
 
-    /// Returns the ink that can be read on the bar.
-    fn task(&mut self, id: TaskId, area: Area) -> Ink {
+    /// Returns the part of the bar to write on, and the ink that can be read there.
+    fn task(&mut self, id: TaskId, area: Area) -> (Area, Ink) {
         let task = &self.trace.tasks[id];
         let ending = match task.state {
             _ if task.ended.is_none() => Ending::Open,
@@ -276,7 +274,14 @@ impl Painter<'_> {
         let running = task.running.map_or(if never_ran { area.right() } else { area.x }, |at| self.scale.x(at));
         let paint = self.paint(Subject::Task(id), task.tenant);
         marks::task(&mut self.panel, area, running, ending, paint);
-        if paint.opacity < 1.0 || running > area.x.max(0.0) + 20.0 { Ink::Text } else { Ink::OnTenant }
+        let (split, end) = (
+            running.clamp(area.x, area.right()),
+            area.right() - if ending == Ending::Failed { OFFER_SIZE } else { 0.0 },
+        );
+        if split - area.x > end - split {
+            return (Area { width: split.min(end) - area.x, ..area }, Ink::Text);
+        }
+        (Area { x: split, width: end - split, ..area }, if paint.opacity < 1.0 { Ink::Text } else { Ink::OnTenant })
     }
 
     fn activity(&mut self, activity: &Activity, band: Area, paint: Paint) {
