@@ -137,14 +137,10 @@ impl Sim<'_> {
                     .total
                     .reserved
                     .iter()
-                    .for_each(|(group, part)| *consumed.entry(self.top_of(*group)).or_default() += part);
+                    .for_each(|(group, part)| *consumed.entry(self.catalog.top_of(*group)).or_default() += part);
             }
         }
         Ledger::new(quotas, consumed, available, is_old)
-    }
-
-    fn top_of(&self, group: GroupId) -> GroupId {
-        std::iter::successors(Some(group), |group| self.catalog.groups[*group].parent).last().unwrap_or(group)
     }
 
     /// Each role in turn may have a portion of what is left, which goes to its first framework that can take it.
@@ -209,7 +205,7 @@ impl Sim<'_> {
     }
 
     pub(super) fn held_unreserved(&mut self, seat: Seat) -> &mut Amounts {
-        let top = self.top_of(self.group_at(seat));
+        let top = self.catalog.top_of(self.group_at(seat));
         self.allocator.held_unreserved.entry(top).or_default()
     }
 

@@ -62,9 +62,18 @@ impl Catalog {
 
     /// `group` and the groups above it, from the top down.
     pub fn lineage(&self, group: GroupId) -> Vec<GroupId> {
-        let mut path: Vec<_> = std::iter::successors(Some(group), |group| self.groups[*group].parent).collect();
+        let mut path: Vec<_> = self.upwards_from(group).collect();
         path.reverse();
         path
+    }
+
+    /// The top-level group that `group` is, or is under.
+    pub fn top_of(&self, group: GroupId) -> GroupId {
+        self.upwards_from(group).last().unwrap_or(group)
+    }
+
+    fn upwards_from(&self, group: GroupId) -> impl Iterator<Item = GroupId> + '_ {
+        std::iter::successors(Some(group), |group| self.groups[*group].parent)
     }
 
     pub fn add_bundle(&mut self, bundle: Bundle) -> BundleId {

@@ -165,11 +165,13 @@ impl Builder<'_> {
     fn tasks(&mut self, tenant: &Tenant) {
         let (trace, label) = (self.trace, Some(tenant.label.as_str()));
         let mut tables: Vec<(Keys, usize)> = Vec::new();
+        let mut last_task = None;
         for task in in_order(trace, tenant) {
             let Some(size) = replayed_size(trace, task) else {
                 self.assume("A task whose size is not in the log is left out", label);
                 continue;
             };
+            last_task = Some((task.since, size));
             let length =
                 self.own_end(tenant, task).map_or(self.for_ever, |ended| (ended - task.since).max(MILLISECOND));
             let mut keys = vec![("resources", self.resources(size, None)), ("duration", time(length))];
@@ -184,8 +186,6 @@ impl Builder<'_> {
                 None => tables.push((keys, 1)),
             }
         }
-        let last_task =
-            in_order(trace, tenant).into_iter().rev().find_map(|task| Some((task.since, replayed_size(trace, task)?)));
         if let Some((revive, (_, size))) =
             tenant.revives.last().zip(last_task).filter(|(revive, (since, _))| *revive > since)
         {
