@@ -67,7 +67,7 @@ fn each_of_sparks_codecs_is_read_and_a_cut_file_gives_its_start() {
         ("www/samples/spark-locality-wait.lz4", 20),
         ("www/samples/spark-straggler.snappy", 22),
         ("tests/spark/cancelled.lzf", 17),
-        ("tests/spark/fair-pools.zstd", 31),
+        ("www/samples/spark-fair-pools.zstd", 31),
     ];
     for (path, tasks) in files {
         let (bytes, count) = (file(path), |report: &Value| report["tasks"].as_array().unwrap().len());
@@ -120,8 +120,9 @@ fn of_several_applications_the_largest_is_shown_and_a_drivers_log_adds_the_weigh
     assert!(several["warnings"][0].as_str().unwrap().contains("2 Spark applications"));
     assert_eq!(several["tasks"].as_array().unwrap().len(), 35);
 
-    let both = report_of_files(["tests/spark/fair-pools-driver.json.gz", "tests/spark/fair-pools.zstd"].map(named));
-    assert_eq!(both["tasks"], report(file("tests/spark/fair-pools.zstd"), &[])["tasks"]);
+    let both =
+        report_of_files(["tests/spark/fair-pools-driver.json.gz", "www/samples/spark-fair-pools.zstd"].map(named));
+    assert_eq!(both["tasks"], report(file("www/samples/spark-fair-pools.zstd"), &[])["tasks"]);
     assert_has(&both["groups"], json!([{"weight": 1}, {"weight": 1}, {"id": "ml", "weight": 3}, {"id": "adhoc"}]));
 }
 

@@ -36,9 +36,17 @@ const bytesOf = async (name) => (await respond(name)).arrayBuffer();
 let workerCode;
 let workerAddress = RELEASED["worker.js"] ?? "";
 
+/** A browser keeps the optimised code for the next visit only if it has compiled it as it came. */
+async function compileWorker() {
+  const response = await respond("worker.wasm");
+  if (response.headers.get("content-type") === "application/wasm") return WebAssembly.compileStreaming(response);
+  const bytes = await response.arrayBuffer();
+  return IS_SINGLE_FILE ? bytes : WebAssembly.compile(bytes);
+}
+
 function startWorker() {
   const worker = new Worker(workerAddress);
-  workerCode ??= bytesOf("worker.wasm").then((bytes) => (IS_SINGLE_FILE ? bytes : WebAssembly.compile(bytes)));
+  workerCode ??= compileWorker();
   workerCode.then(
     (code) => worker.postMessage(code),
     () => {

@@ -13,7 +13,7 @@ const LONGEST_CODE: usize = 24;
 pub fn as_plain(bytes: &[u8]) -> Option<&str> {
     // With no early way out, the compiler tests many bytes at once.
     let is_odd = bytes.iter().fold(false, |is_odd, byte| is_odd | (*byte as i8 <= 0) | (*byte == 0x1b));
-    (!is_odd).then(|| str::from_utf8(bytes).ok())?
+    (!is_odd).then(|| simdutf8::basic::from_utf8(bytes).ok())?
 }
 
 /// `has_spelled_colours` also removes colour codes whose escape character was spelled out or lost.

@@ -129,6 +129,15 @@ impl<'a, F: FnMut(Record<'_>, &mut Repairs)> Records<'a, F> {
             let place = Place { number, lines: 1 };
             return (self.each)(Record { place, prefix: "", stamp: Some(stamp), message, text: line }, self.repairs);
         }
+        if self.is_undamaged
+            && self.unfinished.is_none()
+            && !matches!(line.as_bytes().last(), Some(b'\r' | b'}' | b' ' | b'\t' | b'\x0c'))
+            && let Some(stamped) = stamp::only_log4j_at_start(line)
+            && !goes_on(Layout::Log4j, stamped.message)
+        {
+            self.was_quoted = false;
+            return self.pass(Place { number, lines: 1 }, line, stamped);
+        }
         match self.is_undamaged && !line.ends_with('\r') {
             true => self.unquote(Place { number, lines: 1 }, line),
             false => self.push(number, line.as_bytes()),

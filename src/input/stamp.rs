@@ -2,6 +2,7 @@
 
 use crate::trace::time::{HOUR, MINUTE, Micros, SECOND};
 use std::ops::Range;
+use wide::u8x16;
 
 /// Thread id, file and line number are never longer than this.
 const LONGEST_PLACE_BYTES: usize = 120;
@@ -53,6 +54,29 @@ pub fn find(line: &str) -> Option<Stamped<'_>> {
 
 pub fn glog_at_start(line: &str) -> Option<Stamped<'_>> {
     glog(line, "I1027 00".len())
+}
+
+/// What [`find`] gives for a line that starts with a stamp of Log4j, and has no other clock.
+pub fn only_log4j_at_start(line: &str) -> Option<Stamped<'_>> {
+    let colon =
+        ["2019-06-10 04".len(), "17/12/24 12".len()].into_iter().find(|at| line.as_bytes().get(*at) == Some(&b':'))?;
+    log4j(line, colon).filter(|stamped| stamped.prefix.is_empty() && !has_clock(&line.as_bytes()[colon + 1..]))
+}
+
+/// Whether [`clocks`] would give any.
+fn has_clock(text: &[u8]) -> bool {
+    const WINDOW: usize = 16 + ":MM".len();
+    let Some(last) = text.last_chunk::<WINDOW>() else {
+        return text.windows(4).any(|four| four[0] == b':' && four[3] == b':');
+    };
+    let colons =
+        |part: Option<&[u8; 16]>| u8x16::from_array(part.copied().unwrap_or_default()).simd_eq(u8x16::splat(b':'));
+    let clocks = |window: &[u8; WINDOW]| colons(window.first_chunk()) & colons(window.last_chunk());
+    let (mut found, mut rest) = (clocks(last), text);
+    while let Some(window) = rest.first_chunk() {
+        (found, rest) = (found | clocks(window), &rest[16..]);
+    }
+    found.to_bitmask() != 0
 }
 
 /// A quick test that spares most messages a search. The other layouts have a number before a `]`, led by one of these.
@@ -240,6 +264,15 @@ mod tests {
             assert_eq!(parts(line), Some(("", year, micros, writer, "Hello")));
             assert_eq!(parts(&format!("{prefix}{line}")), Some((prefix, year, micros, writer, "Hello")));
             assert!(may_have_one(line, find(line).unwrap().stamp.layout));
+        }
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn the_quick_ways_agree_with_the_search(start in "(20)?19[-/]06[-/]10 04:23:44(,952)? INFO a.B: ", rest in "[:0 a-f]{0,50}") {
+            assert_eq!(has_clock(rest.as_bytes()), clocks(&rest).next().is_some());
+            let line = start + &rest;
+            assert_eq!(only_log4j_at_start(&line), find(&line).filter(|_| clocks(&line).count() == 1));
         }
     }
 

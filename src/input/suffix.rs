@@ -56,7 +56,10 @@ impl Suffix {
 }
 
 pub fn without_markup(mut message: &str) -> &str {
-    while let Some(rest) = ALWAYS_DROPPED.iter().find_map(|end| message.strip_suffix(end)) {
+    let may_end = |message: &str, end: &str| message.as_bytes().last() == end.as_bytes().last();
+    while let Some(rest) =
+        ALWAYS_DROPPED.iter().filter(|end| may_end(message, end)).find_map(|end| message.strip_suffix(end))
+    {
         message = rest.trim_ascii_end();
     }
     message

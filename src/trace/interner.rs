@@ -33,6 +33,10 @@ impl<I: Id> Interner<I> {
         &self.texts.as_bytes()[place(&self.ends, id)]
     }
 
+    pub fn count(&self) -> usize {
+        self.ends.len()
+    }
+
     pub fn find(&self, text: &str) -> Option<I> {
         let is_it = |id: &I| is_same(self.bytes(*id), text.as_bytes());
         let found =

@@ -9,6 +9,7 @@ use super::time::{Micros, Span};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::hash::Hash;
+use std::iter::Sum;
 
 /// Resources that a task, an executor or an offer keeps from others for a time.
 #[derive(Clone, Copy)]
@@ -88,6 +89,20 @@ impl Load {
 
     pub fn is_fully_known(&self) -> bool {
         self.unsized_uses == 0 && self.unsized_offers == 0
+    }
+}
+
+impl<'a> Sum<&'a Self> for Load {
+    fn sum<I: Iterator<Item = &'a Self>>(parts: I) -> Self {
+        let mut sum = Self::default();
+        for part in parts {
+            sum.used += &part.used;
+            sum.offered += &part.offered;
+            sum.uses += part.uses;
+            sum.unsized_uses += part.unsized_uses;
+            sum.unsized_offers += part.unsized_offers;
+        }
+        sum
     }
 }
 

@@ -61,12 +61,12 @@ fn paint(canvas: &HtmlCanvasElement, panel: &Panel) -> Result<(), JsValue> {
     let context = context_of(canvas)?;
     let style = window.get_computed_style(canvas)?.ok_or(JsValue::NULL)?;
     context.scale(ratio, ratio)?;
-    context.set_font(&format!(
-        "{} {}",
-        style.get_property_value("font-size")?,
-        style.get_property_value("font-family")?
-    ));
-    context.set_text_baseline("middle");
+    // A font takes long to find.
+    if panel.shapes.iter().any(|shape| matches!(shape, Shape::Text { .. })) {
+        let [size, family] = ["font-size", "font-family"].map(|name| style.get_property_value(name));
+        context.set_font(&format!("{} {}", size?, family?));
+        context.set_text_baseline("middle");
+    }
     context.set_line_join("bevel");
     let mut painter = Painter { context, style, colours: Vec::new(), current: None };
     panel.shapes.iter().try_for_each(|shape| painter.draw(shape))

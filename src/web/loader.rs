@@ -41,6 +41,7 @@ pub struct Loader {
     latest: u32,
     /// Started ahead of need, so that a load does not wait for its download.
     spare: Option<Engine>,
+    has_rehearsed: bool,
     pub reading: Option<Reading>,
     pub log: Option<Log>,
     pub error: Option<String>,
@@ -67,6 +68,8 @@ pub enum Input {
 
 pub enum Action {
     Prepare,
+    /// A file is about to be chosen, which may be large.
+    Rehearse,
     Open(Input, UseReducerDispatcher<Loader>),
     Fetched(u32, File, UseReducerDispatcher<Loader>),
     Hear(u32, News),
@@ -188,6 +191,10 @@ impl Reducible for Loader {
         let mut next = Rc::unwrap_or_clone(self);
         match action {
             Action::Prepare => next.spare = next.spare.or_else(|| Engine::start().ok()),
+            Action::Rehearse => {
+                next.spare.iter().filter(|_| !next.has_rehearsed).for_each(|spare| spare.rehearse_from(0));
+                next.has_rehearsed |= next.spare.is_some();
+            }
             Action::Open(input, dispatcher) => next.open(input, dispatcher),
             Action::Fetched(number, file, dispatcher) if number == next.latest && next.reading.is_some() => {
                 next.read(&[file], dispatcher)

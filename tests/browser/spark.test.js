@@ -9,7 +9,7 @@ const STATUS = "[role=status]";
 const ROLLED = fileURLToPath(new URL("../spark/eventlog_v2_app-20261225114931-0000", import.meta.url));
 
 pageTest("a zstd log opens, by job, pool, executor or host, and in three colourings", async (app, page) => {
-  await app.load(await projectFile("tests/spark/fair-pools.zstd"));
+  await app.load(await projectFile("www/samples/spark-fair-pools.zstd"));
   await app.shows(STATUS, /^4 jobs · 2 executors · 31 tasks/);
   await app.shows(".charts .name", ["Busy cores", "Idle cores", "Pending"]);
   await app.setCursor("11:49:18.632");

@@ -66,11 +66,11 @@ impl<'a> Occupancy<'a> {
                     let size = held.size.map(|size| trace.catalog.amounts(size).clone()).unwrap_or_default();
                     let is_master = matches!(held.holder, Subject::Task(id) if trace.tasks[id].is_master);
                     let change = |usage: &mut Usage| {
-                        let sum = if begins { Amounts::plus } else { Amounts::minus };
+                        let sum = |sum: &mut Amounts| if begins { *sum += &size } else { *sum -= &size };
                         usage.last_start = usage.last_start.max(held.span.start);
-                        usage.all = sum(&usage.all, &size);
+                        sum(&mut usage.all);
                         if is_master {
-                            usage.of_masters = sum(&usage.of_masters, &size);
+                            sum(&mut usage.of_masters);
                         }
                         count(if is_master { &mut usage.masters } else { &mut usage.workers });
                     };

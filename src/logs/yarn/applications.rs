@@ -193,6 +193,7 @@ fn of_attempt(reader: &mut Reader, whole: &str) -> Read {
 fn recovery(reader: &mut Reader, rest: &str) -> Read {
     if matches!(word_after(rest, "final state = "), Some("FINISHED" | "FAILED" | "KILLED")) {
         reader.file.replayed.insert(id_at_start(rest).0.into());
+        reader.file.latest = Default::default();
         return Ok(());
     }
     let tenant = reader.application_in(rest)?;

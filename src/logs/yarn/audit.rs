@@ -6,6 +6,7 @@ use super::{Reader, Rule};
 use crate::logs::scan::{before, cut};
 use crate::logs::{Read, Unread};
 use crate::trace::yarn::event::{AppChange, AttemptChange, ContainerChange};
+use std::borrow::Cow;
 
 pub const RULES: &[Rule] = &[("USER=", audit), ("appId=application_", summary)];
 
@@ -42,30 +43,32 @@ fn audit(reader: &mut Reader, rest: &str) -> Read {
 fn summary(reader: &mut Reader, rest: &str) -> Read {
     let (tenant, rest) = reader.application(rest)?;
     let fields = fields(rest);
-    let field = |key: &str| fields.iter().find(|(known, _)| known == key).map(|(_, value)| value.as_str());
-    field("diagnostics").map_or(Ok(()), |text| diagnose(reader, tenant, text))?;
+    let field = |key: &str| fields.iter().find(|(known, _)| *known == key).map(|(_, value)| unescaped(value));
+    field("diagnostics").map_or(Ok(()), |text| diagnose(reader, tenant, &text))?;
     let named: [(_, fn(_) -> _); 4] = [
         ("name", AppChange::Named),
         ("user", AppChange::User),
         ("queue", AppChange::Queue),
         ("finalStatus", AppChange::FinalStatus),
     ];
-    named.into_iter().try_for_each(|(key, change)| reader.named(tenant, change, field(key)))?;
-    let state = STATES.into_iter().find(|known| Some(*known) == field("state"));
+    named.into_iter().try_for_each(|(key, change)| reader.named(tenant, change, field(key).as_deref()))?;
+    let state = field("state").and_then(|state| STATES.into_iter().find(|known| *known == state));
     state.map_or(Ok(()), |state| reader.of_application(tenant, AppChange::State(state)))
 }
 
 /// A backslash takes the meaning from the letter after it.
-fn fields(text: &str) -> Vec<(String, String)> {
-    let (mut fields, mut key, mut current) = (Vec::new(), None, String::new());
-    let mut letters = text.chars().chain([',']);
-    while let Some(letter) = letters.next() {
-        match letter {
-            '\\' => current.extend(letters.next()),
-            '=' if key.is_none() => key = Some(std::mem::take(&mut current)),
-            ',' => fields.extend(key.take().zip(Some(std::mem::take(&mut current)))),
-            _ => current.push(letter),
-        }
+fn fields(text: &str) -> Vec<(&str, &str)> {
+    let is_escaped = |comma: &usize| text[..*comma].bytes().rev().take_while(|byte| *byte == b'\\').count() % 2 == 1;
+    let ends = memchr::memchr_iter(b',', text.as_bytes()).filter(|comma| !is_escaped(comma)).chain([text.len()]);
+    let fields = ends.scan(0, |start, end| Some(&text[std::mem::replace(start, end + 1)..end]));
+    fields.filter_map(|field| cut(field, "=")).collect()
+}
+
+fn unescaped(value: &str) -> Cow<'_, str> {
+    if !value.contains('\\') {
+        return value.into();
     }
-    fields
+    let mut letters = value.chars();
+    std::iter::from_fn(|| letters.next().and_then(|letter| if letter == '\\' { letters.next() } else { Some(letter) }))
+        .collect()
 }

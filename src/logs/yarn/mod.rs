@@ -51,6 +51,7 @@ struct File {
     sequel: Option<Sequel>,
     /// Ended applications that a restart has read back. Their lines are no new work.
     replayed: FxHashSet<Box<str>>,
+    latest: parts::LatestIds,
     /// Most lines repeat these facts, and once is enough.
     sized_nodes: FxHashSet<NodeId>,
     with_user: FxHashSet<TenantId>,

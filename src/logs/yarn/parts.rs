@@ -3,10 +3,10 @@
 use super::Reader;
 use crate::logs::scan::{cut, expect};
 use crate::logs::{Read, Unread};
+use crate::text::is_same;
 use crate::trace::yarn::Scheduler;
 use crate::trace::yarn::event::{AppChange, AttemptChange, ContainerChange, Said};
 use crate::trace::{Amounts, Bundle, BundleId, Kind, NameId, NodeId, TenantId};
-use smallvec::SmallVec;
 
 const BAD_ID: Unread = Unread::Malformed("an id is cut short");
 const BAD_SIZE: Unread = Unread::Malformed("resources cannot be read");
@@ -22,9 +22,49 @@ pub struct Part {
     container: Option<NameId>,
 }
 
+/// The latest id of one kind, and what it was read as. Lines in a row are mostly about the same thing.
+#[derive(Clone)]
+pub struct Latest<T> {
+    id: String,
+    meaning: Option<T>,
+}
+
+impl<T> Default for Latest<T> {
+    fn default() -> Self {
+        Self { id: String::new(), meaning: None }
+    }
+}
+
+impl<T: Copy> Latest<T> {
+    /// If `text` starts with that id: its meaning, and the rest.
+    fn at_start<'a>(&self, text: &'a str) -> Option<(T, &'a str)> {
+        let (id, rest) = text.split_at_checked(self.id.len())?;
+        let is_it = is_same(id.as_bytes(), self.id.as_bytes()) && !rest.bytes().next().is_some_and(is_of_id);
+        self.meaning.filter(|_| is_it).map(|meaning| (meaning, rest))
+    }
+
+    fn keep(&mut self, id: &str, meaning: T) -> T {
+        id.clone_into(&mut self.id);
+        *self.meaning.insert(meaning)
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct LatestIds {
+    application: Latest<TenantId>,
+    attempt: Latest<Part>,
+    container: Latest<Part>,
+    /// Room to spell a whole id in.
+    spelled: String,
+}
+
+fn is_of_id(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
 /// The letters, digits and underscores that `text` starts with, and the rest.
 pub fn id_at_start(text: &str) -> (&str, &str) {
-    text.split_at(text.bytes().position(|byte| !byte.is_ascii_alphanumeric() && byte != b'_').unwrap_or(text.len()))
+    text.split_at(text.bytes().position(|byte| !is_of_id(byte)).unwrap_or(text.len()))
 }
 
 /// Up to a blank or a comma.
@@ -38,12 +78,12 @@ pub fn word_after<'a>(text: &'a str, lead: &str) -> Option<&'a str> {
 
 /// The parts of `_1_0007_02`, each of which must have at least its usual digits.
 fn numbers<const N: usize>(text: &str, least_digits: [usize; N]) -> Read<[&str; N]> {
-    // A set of letters is sought one by one, which for so few is far quicker.
-    let mut parts = text.split(['_']);
-    let mut numbers = [""; N];
+    let (mut numbers, mut rest) = ([""; N], text);
     for (number, least) in numbers.iter_mut().zip(least_digits) {
-        // People mask the time stamp.
-        *number = parts.next().filter(|part| part.len() >= least).ok_or(BAD_ID)?;
+        // People mask the time stamp, so these need not be digits.
+        let length = rest.bytes().position(|byte| byte == b'_').unwrap_or(rest.len());
+        (length >= least).then_some(()).ok_or(BAD_ID)?;
+        (*number, rest) = (&rest[..length], rest.get(length + 1..).unwrap_or_default());
     }
     Ok(numbers)
 }
@@ -51,28 +91,42 @@ fn numbers<const N: usize>(text: &str, least_digits: [usize; N]) -> Read<[&str; 
 impl Reader {
     /// `rest` follows `application_`. Returns what follows the id too.
     pub(super) fn application<'a>(&mut self, rest: &'a str) -> Read<(TenantId, &'a str)> {
+        if let Some(known) = self.file.latest.application.at_start(rest) {
+            return Ok(known);
+        }
         let (id, rest) = id_at_start(rest);
         let [start, number] = numbers(id, [1, 4])?;
-        Ok((self.tenant(start, number)?, rest))
+        Ok((self.tenant(&id[..start.len() + 1 + number.len()])?, rest))
     }
 
     pub(super) fn application_in(&mut self, text: &str) -> Read<TenantId> {
         Ok(self.application(expect(text, "application_")?.1)?.0)
     }
 
-    fn tenant(&mut self, start: &str, number: &str) -> Read<TenantId> {
-        let mut id = SmallVec::<[u8; 64]>::new();
-        ["application_", start, "_", number].iter().for_each(|part| id.extend_from_slice(part.as_bytes()));
-        let id = str::from_utf8(&id).or(Err(BAD_ID))?;
-        if self.file.replayed.contains(id) { Err(Unread::Other) } else { Ok(self.catalog.add_tenant(id)) }
+    /// `id` follows `application_`.
+    fn tenant(&mut self, id: &str) -> Read<TenantId> {
+        let LatestIds { application, spelled, .. } = &mut self.file.latest;
+        if let Some((tenant, _)) = application.at_start(id) {
+            return Ok(tenant);
+        }
+        spelled.clear();
+        spelled.extend(["application_", id]);
+        match self.file.replayed.contains(spelled.as_str()) {
+            true => Err(Unread::Other),
+            false => Ok(application.keep(id, self.catalog.add_tenant(spelled))),
+        }
     }
 
     /// `rest` follows `appattempt_`.
     pub(super) fn attempt<'a>(&mut self, rest: &'a str) -> Read<(Part, &'a str)> {
+        if let Some(known) = self.file.latest.attempt.at_start(rest) {
+            return Ok(known);
+        }
         let (id, rest) = id_at_start(rest);
         let [start, number, attempt] = numbers(id, [1, 4, 6])?;
         let attempt = attempt.parse().or(Err(BAD_ID))?;
-        Ok((Part { tenant: self.tenant(start, number)?, attempt, container: None }, rest))
+        let tenant = self.tenant(&id[..start.len() + 1 + number.len()])?;
+        Ok((self.file.latest.attempt.keep(id, Part { tenant, attempt, container: None }), rest))
     }
 
     pub(super) fn attempt_in(&mut self, text: &str) -> Read<Part> {
@@ -81,11 +135,18 @@ impl Reader {
 
     /// `rest` follows `container_`.
     pub(super) fn container<'a>(&mut self, rest: &'a str) -> Read<(Part, &'a str)> {
+        if let Some(known) = self.file.latest.container.at_start(rest) {
+            return Ok(known);
+        }
         let (id, rest) = id_at_start(rest);
         let without_epoch = id.strip_prefix('e').and_then(|id| id.split_once('_')).map_or(id, |(_, rest)| rest);
         let [start, number, attempt, _] = numbers(without_epoch, [1, 4, 2, 6])?;
-        let (attempt, tenant) = (attempt.parse().or(Err(BAD_ID))?, self.tenant(start, number)?);
-        Ok((Part { tenant, attempt, container: Some(self.catalog.names.intern(&["container_", id].concat())) }, rest))
+        let attempt = attempt.parse().or(Err(BAD_ID))?;
+        let tenant = self.tenant(&without_epoch[..start.len() + 1 + number.len()])?;
+        let LatestIds { container, spelled, .. } = &mut self.file.latest;
+        spelled.clear();
+        spelled.extend(["container_", id]);
+        Ok((container.keep(id, Part { tenant, attempt, container: Some(self.catalog.names.intern(spelled)) }), rest))
     }
 
     pub(super) fn container_in(&mut self, text: &str) -> Read<Part> {

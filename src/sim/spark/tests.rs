@@ -88,7 +88,7 @@ fn with_weights(scenario: &str) -> String {
 fn an_unchanged_replay_ends_each_job_within_a_tenth() {
     let recordings = [
         "spark-fifo-stuck.log.gz",
-        "fair-pools.zstd",
+        "spark-fair-pools.zstd",
         "eventlog_v2_app-20261225114931-0000",
         "spark-straggler.snappy",
         "task-cpus.zstd",
@@ -105,7 +105,7 @@ fn an_unchanged_replay_ends_each_job_within_a_tenth() {
     for name in recordings {
         let log = recording(name);
         let scenario = replay(&log).unwrap().scenario;
-        let scenario = if name == "fair-pools.zstd" { with_weights(&scenario) } else { scenario };
+        let scenario = if name == "spark-fair-pools.zstd" { with_weights(&scenario) } else { scenario };
         assert!(!scenario.contains("overhead"));
         let run = crate::simulate(&scenario).unwrap().trace;
         let [real, replayed] = job_ends(&log, &run).into_iter().map(|(_, ends)| ends).max().unwrap().map(seconds);
@@ -125,7 +125,7 @@ fn a_replay_of_fifo_under_fair_predicts_the_other_recording() {
         jobs.iter().map(|job| seconds(job.removed.unwrap() - jobs[0].added.unwrap())).collect::<Vec<_>>()
     };
     let (predicted, real) =
-        (since_first(&crate::simulate(&scenario).unwrap().trace), since_first(&recording("fair-pools.zstd")));
+        (since_first(&crate::simulate(&scenario).unwrap().trace), since_first(&recording("spark-fair-pools.zstd")));
     println!("predicted {predicted:?}, recorded {real:?}");
     assert_eq!(predicted.len(), 3);
     predicted.iter().zip(&real).for_each(|(predicted, real)| assert!((predicted / real - 1.0).abs() < 0.1));

@@ -10,6 +10,7 @@ use crate::policy::{dominant_share, max_share};
 use crate::text::{self, counted, duration, percent};
 use crate::trace::*;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 const MOST_RANKED: usize = 30;
@@ -59,6 +60,7 @@ pub struct Segment {
     pub ink: Ink,
     pub fraction: f32,
     pub is_offered: bool,
+    /// In the bar of a node, only the first few have one.
     pub title: String,
 }
 
@@ -81,6 +83,13 @@ pub struct Rank {
     pub status: String,
 }
 
+/// What each tenant holds.
+type Loads = BTreeMap<Option<TenantId>, Load>;
+
+fn loads(trace: &Trace, holdings: &[&Holding]) -> Loads {
+    trace.loads_by(holdings, |held| held.tenant)
+}
+
 /// With bars for the nodes at the places `nodes`, among those that are present.
 pub fn state_at(trace: &Trace, at: Micros, nodes: Range<usize>) -> State {
     let holdings = trace.holdings.at(at);
@@ -99,23 +108,29 @@ pub fn state_at(trace: &Trace, at: Micros, nodes: Range<usize>) -> State {
         let size = Size {
             capacity: node.capacity.at(at),
             is_inferred: node.capacity_inferred,
+            is_of_node: true,
             has_stray_offers,
             guarantee: None,
         };
-        PlaceBars { subject: Subject::Node(*id), label: node.label.clone(), bars: bars(trace, here, node_kinds, size) }
+        PlaceBars {
+            subject: Subject::Node(*id),
+            label: node.label.clone(),
+            bars: bars(trace, &loads(trace, here), node_kinds, size),
+        }
     };
     let size = Size {
         capacity: trace.capacity(at),
         is_inferred: present.iter().any(|(_, node)| node.capacity_inferred),
         ..Size::default()
     };
+    let loads = loads(trace, &holdings);
     let (ranking, held_back, queues) = match trace.system() {
-        System::Mesos => (ranking(trace, at, &holdings), held_back(trace, at, &holdings), Vec::new()),
+        System::Mesos => (ranking(trace, at, &holdings, &loads), held_back(trace, at, &holdings), Vec::new()),
         System::Yarn => {
-            (yarn::applications(trace, at, &holdings), Vec::new(), yarn::queues(trace, at, &holdings, node_kinds))
+            (yarn::applications(trace, at, &loads), Vec::new(), yarn::queues(trace, at, &loads, node_kinds))
         }
         System::Spark => (
-            spark::jobs(trace, at, &holdings),
+            spark::jobs(trace, at, &loads),
             spark::idle_notes(trace, at),
             spark::pools(trace, at, &holdings, node_kinds),
         ),
@@ -124,7 +139,7 @@ pub fn state_at(trace: &Trace, at: Micros, nodes: Range<usize>) -> State {
         system: trace.system(),
         clock: trace.when(at),
         elapsed: duration(at),
-        cluster: bars(trace, &holdings, &kinds, size),
+        cluster: bars(trace, &loads, &kinds, size),
         held_back,
         queues,
         unranked: ranking.1,
@@ -157,36 +172,33 @@ struct Size<'a> {
     guarantee: Option<&'a Amounts>,
     capacity: Option<&'a Amounts>,
     is_inferred: bool,
+    is_of_node: bool,
     /// Some offer is out whose node is not known, so what seems free here may not be.
     has_stray_offers: bool,
 }
 
-fn bars(trace: &Trace, holdings: &[&Holding], kinds: &[Kind], size: Size<'_>) -> Vec<Bar> {
-    let (total, loads) = (trace.load(holdings), trace.loads_by(holdings, |held| held.tenant));
+fn bars(trace: &Trace, loads: &Loads, kinds: &[Kind], size: Size<'_>) -> Vec<Bar> {
+    let total: Load = loads.values().sum();
     let bar = |kind: &Kind| {
         let quantity = |amount: Milli| trace.kinds().quantity(*kind, amount);
         let (used, offered) = (total.used.get(*kind), total.offered.get(*kind));
         let capacity = size.capacity.map(|capacity| capacity.get(*kind));
         let full = capacity.unwrap_or(0).max(used.saturating_add(offered)).max(1);
-        let segments = |is_offered: bool| {
+        let holders = |is_offered: bool| {
             let amount_of = |load: &Load| if is_offered { load.offered.get(*kind) } else { load.used.get(*kind) };
-            let segment = |(tenant, amount): (Option<TenantId>, Milli)| Segment {
-                ink: Ink::of(tenant),
-                fraction: amount as f32 / full as f32,
-                is_offered,
-                title: format!(
-                    "{} {}{}",
-                    tenant.map_or("others", |id| &trace.tenant(id).label),
-                    quantity(amount),
-                    if is_offered { " offered" } else { "" }
-                ),
-            };
-            largest_holders(loads.iter().map(|(tenant, load)| (*tenant, amount_of(load))))
-                .into_iter()
-                .map(segment)
-                .collect::<Vec<_>>()
+            let largest = largest_holders(loads.iter().map(|(tenant, load)| (*tenant, amount_of(load))));
+            largest.into_iter().map(move |(tenant, amount)| (tenant, amount, is_offered))
         };
-        let segments = [segments(false), segments(true)].concat();
+        let segment = |(place, (tenant, amount, is_offered)): (usize, (Option<TenantId>, Milli, bool))| Segment {
+            ink: Ink::of(tenant),
+            fraction: amount as f32 / full as f32,
+            is_offered,
+            title: match tenant.map_or("others", |id| &trace.tenant(id).label) {
+                _ if size.is_of_node && place >= MOST_HOLDERS_NAMED => String::new(),
+                name => format!("{name} {}{}", quantity(amount), if is_offered { " offered" } else { "" }),
+            },
+        };
+        let segments: Vec<_> = holders(false).chain(holders(true)).enumerate().map(segment).collect();
 
         let at_least = if total.unsized_uses > 0 { "≥ " } else { "" };
         let of = capacity.map_or(UNKNOWN.to_owned(), quantity);
@@ -233,15 +245,14 @@ fn largest_holders(amounts: impl Iterator<Item = (Option<TenantId>, Milli)>) -> 
 }
 
 /// Each tenant at its best place, and how many more there are.
-fn ranking(trace: &Trace, at: Micros, holdings: &[&Holding]) -> (Vec<Rank>, usize) {
+fn ranking(trace: &Trace, at: Micros, holdings: &[&Holding], loads: &Loads) -> (Vec<Rank>, usize) {
     let mut standings = Ranking::of_release(trace, at, holdings).standings;
     let mut seen = rustc_hash::FxHashSet::default();
     standings.retain(|standing| seen.insert(standing.tenant));
-    let loads = trace.loads_by(holdings, |held| held.tenant);
     let offers: Vec<_> = holdings.iter().copied().filter(|held| held.is_offer()).collect();
     let rank = |standing: &Standing<'_>| {
         let Standing { tenant, group, .. } = *standing;
-        let load = trace.load_of(tenant, &loads);
+        let load = trace.load_of(tenant, loads);
         let share = trace.capacity(at).map(|total| dominant_share(trace.kinds(), &load.allocated(), total));
         let used_share = trace.capacity(at).map(|total| max_share(trace.kinds(), &load.used, total));
         let shown = |fraction: Option<f64>, is_whole: bool| {

@@ -1,6 +1,6 @@
 //! Spark at the cursor: its jobs with their running and pending tasks, and why cores are idle.
 
-use super::{MOST_RANKED, PlaceBars, Rank, Size, bars};
+use super::{Loads, MOST_RANKED, PlaceBars, Rank, Size, bars, loads};
 use crate::text::{counted, duration, listed, percent, printable, thousands};
 use crate::trace::spark::Idle;
 use crate::trace::*;
@@ -9,8 +9,7 @@ use crate::view::UNKNOWN;
 const MOST_POOLS: usize = 40;
 
 /// Also how many more there are.
-pub fn jobs(trace: &Trace, at: Micros, holdings: &[&Holding]) -> (Vec<Rank>, usize) {
-    let loads = trace.loads_by(holdings, |held| held.tenant);
+pub fn jobs(trace: &Trace, at: Micros, loads: &Loads) -> (Vec<Rank>, usize) {
     let present: Vec<_> = trace.catalog.tenants.ids().filter(|id| trace.tenant(*id).life().contains(at)).collect();
     let rank = |&id: &TenantId| {
         let (spark, tenant) = (&trace.spark, trace.tenant(id));
@@ -48,7 +47,7 @@ pub fn pools(trace: &Trace, at: Micros, holdings: &[&Holding], kinds: &[Kind]) -
     let of_pool = |id: GroupId| {
         let own: Vec<_> = holdings.iter().copied().filter(|held| held.group == Some(id)).collect();
         let (subject, size) = (Subject::Group(id), Size { capacity: trace.capacity(at), ..Size::default() });
-        PlaceBars { subject, label: trace.title(subject), bars: bars(trace, &own, kinds, size) }
+        PlaceBars { subject, label: trace.title(subject), bars: bars(trace, &loads(trace, &own), kinds, size) }
     };
     trace
         .catalog

@@ -1,6 +1,6 @@
 //! YARN at the cursor: its applications, those that wait first, and its queues against their bounds.
 
-use super::{MOST_RANKED, PlaceBars, Rank, Size, bars};
+use super::{Loads, MOST_RANKED, PlaceBars, Rank, Size, bars};
 use crate::policy::dominant_share;
 use crate::text::{counted, duration, percent, printable};
 use crate::trace::*;
@@ -9,14 +9,13 @@ use crate::view::UNKNOWN;
 const MOST_QUEUES: usize = 40;
 
 /// Also how many more there are.
-pub fn applications(trace: &Trace, at: Micros, holdings: &[&Holding]) -> (Vec<Rank>, usize) {
-    let loads = trace.loads_by(holdings, |held| held.tenant);
+pub fn applications(trace: &Trace, at: Micros, loads: &Loads) -> (Vec<Rank>, usize) {
     let wait = |id: TenantId| trace.yarn.waits_of(id).iter().find(|wait| wait.span.contains(at));
     let memory = |id: TenantId| loads.get(&Some(id)).map_or(0, |load| load.used.get(Kind::MEMORY));
     let mut present: Vec<_> = trace.catalog.tenants.ids().filter(|id| trace.tenant(*id).life().contains(at)).collect();
     present.sort_by_cached_key(|id| (wait(*id).is_none(), std::cmp::Reverse(memory(*id))));
     let rank = |&id: &TenantId| {
-        let load = trace.load_of(id, &loads);
+        let load = trace.load_of(id, loads);
         let share = trace.capacity(at).map(|total| dominant_share(trace.kinds(), &load.used, total));
         let queue =
             trace.yarn.applications[id].queue_at(at).map(|queue| printable(&trace.group(queue).name).into_owned());
@@ -41,16 +40,16 @@ pub fn applications(trace: &Trace, at: Micros, holdings: &[&Holding]) -> (Vec<Ra
 }
 
 /// The fullest, in the order of the tree. A bar is as long as the queue's maximum.
-pub fn queues(trace: &Trace, at: Micros, holdings: &[&Holding], kinds: &[Kind]) -> Vec<PlaceBars> {
-    let mut held_by = trace.catalog.groups.map(|_| Vec::new());
-    for held in holdings {
-        held.group
-            .into_iter()
-            .flat_map(|queue| trace.catalog.upwards_from(queue))
-            .for_each(|queue| held_by[queue].push(*held));
+pub fn queues(trace: &Trace, at: Micros, loads: &Loads, kinds: &[Kind]) -> Vec<PlaceBars> {
+    let mut held_by = trace.catalog.groups.map(|_| Loads::new());
+    for (tenant, load) in loads {
+        let queue = tenant.and_then(|tenant| trace.yarn.applications[tenant].queue_at(at));
+        for queue in queue.into_iter().flat_map(|queue| trace.catalog.upwards_from(queue)) {
+            held_by[queue].insert(*tenant, load.clone());
+        }
     }
     let mut shown: Vec<_> = trace.catalog.groups.iter().filter(|(_, queue)| queue.name != "root").collect();
-    shown.sort_by_key(|(id, _)| std::cmp::Reverse(held_by[*id].len()));
+    shown.sort_by_cached_key(|(id, _)| std::cmp::Reverse(held_by[*id].values().map(|load| load.uses).sum::<u32>()));
     shown.truncate(MOST_QUEUES);
     shown.sort_by_key(|(_, queue)| &queue.name);
     let of_queue = |(id, queue): (GroupId, &Group)| {

@@ -41,13 +41,20 @@ pub fn App() -> Html {
     use_paste(&loader, &text_box, &open);
     let is_dragged_over = use_drop(&open, loader.dispatcher());
     use_page_keys(&choose_files, &show_help);
-    use_effect_with((loader.state(), loader.dispatcher()), |(state, loader)| {
-        let (pause, loader) = (if *state == "ready" { SETTLING_MS } else { 0 }, loader.clone());
-        let prepare = (*state != "busy").then(|| Timeout::new(pause, move || loader.dispatch(Action::Prepare)));
-        move || drop(prepare)
-    });
 
     let is_analyzing = *tabs.open == Tab::Analyze;
+    let shows_start = is_analyzing && (loader.log.is_none() || loader.choosing.is_some());
+    use_effect_with((loader.state(), shows_start, loader.dispatcher()), |&(state, shows_start, ref loader)| {
+        let (pause, loader) = (if state == "ready" && !shows_start { SETTLING_MS } else { 0 }, loader.clone());
+        let prepare = move || {
+            loader.dispatch(Action::Prepare);
+            if shows_start {
+                loader.dispatch(Action::Rehearse);
+            }
+        };
+        let timer = (state != "busy").then(|| Timeout::new(pause, prepare));
+        move || drop(timer)
+    });
     use_body_state(is_analyzing.then(|| loader.state()));
 
     let send = |action: fn() -> Action| {
@@ -65,7 +72,6 @@ pub fn App() -> Html {
         input.set_value(""); // So that the same file can be chosen again.
         files.into_iter().for_each(|files| open_files.emit(files));
     };
-    let shows_start = is_analyzing && (loader.log.is_none() || loader.choosing.is_some());
     html! {
         <>
             <header class="top">

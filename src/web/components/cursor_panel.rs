@@ -9,6 +9,7 @@ use crate::web::controls::Controls;
 use crate::web::hooks::{ListWindow, use_answer, use_scroll_box};
 use crate::web::protocol::{ParseClock, StateAt};
 use crate::web::state::Action;
+use std::fmt::Write;
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
@@ -104,7 +105,8 @@ fn bar(bar: &Bar) -> Html {
     let (mut stops, mut used) = (String::new(), 0.0);
     for Segment { ink, fraction, .. } in bar.segments.iter().filter(|segment| !segment.is_offered) {
         used += fraction * 100.0;
-        stops += &format!("var({}) 0 {used:.2}%,", ink.variable());
+        // Writing a fraction takes many times as long as writing a whole number.
+        let _ = write!(stops, "var({}) 0 {}e-2%,", ink.variable(), (used * 100.0) as u32);
     }
     let offered = |(place, Segment { ink, fraction, .. }): (usize, &Segment)| {
         let style = format!(

@@ -3,9 +3,10 @@
 
 mod blob;
 mod download;
+mod rehearsal;
 mod session;
 
-use super::protocol::{self, Answers, DrawFigure, EditQueue, Message, ReadLesson, Request, ShowQueues};
+use super::protocol::{self, Answers, DrawFigure, EditQueue, Message, ReadLesson, Rehearse, Request, ShowQueues};
 use crate::analysis::{Analysis, analyze_on_one_core, simulate};
 use crate::learn::{Figure, Text, Tutor};
 use crate::view::queues::{Board, board};
@@ -50,6 +51,12 @@ fn announce(analysis: Result<Analysis, crate::Error>, scenario: Option<String>) 
 #[derive(Default)]
 struct Desk {
     tutor: Tutor,
+}
+
+impl Answers<Rehearse> for Desk {
+    fn answer(&mut self, Rehearse { step }: Rehearse) -> bool {
+        rehearsal::rehearse(step)
+    }
 }
 
 impl Answers<ShowQueues> for Desk {

@@ -11,9 +11,9 @@ use rustc_hash::FxHashMap;
 const SAME_REMOVAL: Micros = 5 * SECOND;
 const MOST_RESERVATIONS_SEARCHED: usize = 256;
 
-#[derive(Default)]
 pub struct Notes {
-    each: FxHashMap<NameId, Container>,
+    /// It is blank for a name that is no container's.
+    each: Table<NameId, Container>,
     /// For each application, the places of its reservations that have not ended.
     reserved: FxHashMap<TenantId, Vec<usize>>,
 }
@@ -30,6 +30,15 @@ struct Container {
     was_preempted: bool,
 }
 
+impl Notes {
+    pub fn new(trace: &Trace) -> Self {
+        Self {
+            each: (0..trace.catalog.names.count()).map(|_| Container::default()).collect(),
+            reserved: FxHashMap::default(),
+        }
+    }
+}
+
 impl Fold {
     pub(super) fn change_container(
         &mut self,
@@ -39,7 +48,7 @@ impl Fold {
         change: ContainerChange,
     ) -> Subject {
         self.applications.hear_of(tenant, self.now);
-        let container = self.containers.each.entry(name).or_default();
+        let container = &mut self.containers.each[name];
         match change {
             ContainerChange::Placed(node, size) => {
                 (container.node, container.size) = (container.node.or(node), container.size.or(size));
@@ -65,18 +74,14 @@ impl Fold {
             ContainerChange::Recovered => self.move_container(tenant, attempt, name, TaskState::Running, false),
             ContainerChange::Reaches(state) => self.move_container(tenant, attempt, name, state, true),
         }
-        self.containers
-            .each
-            .get(&name)
-            .and_then(|container| container.task)
-            .map_or(Subject::Tenant(tenant), Subject::Task)
+        self.containers.each[name].task.map_or(Subject::Tenant(tenant), Subject::Task)
     }
 
     fn move_container(&mut self, tenant: TenantId, number: u32, name: NameId, state: TaskState, is_news: bool) {
         self.end_reservation_of(name);
         let now = self.now;
         let is_starting = is_news && state.holds_resources();
-        let id = *self.containers.each.entry(name).or_default().task.get_or_insert_with(|| {
+        let id = *self.containers.each[name].task.get_or_insert_with(|| {
             let since = if is_starting { now } else { self.trace.catalog.tenants[tenant].life().start.min(now) };
             let id =
                 self.trace.tasks.push(Task { tenant: Some(tenant), attempt: Some(number), ..Task::new(name, since) });
@@ -103,7 +108,7 @@ impl Fold {
     }
 
     fn end_reservation_of(&mut self, name: NameId) {
-        let place = self.containers.each.get(&name).and_then(|container| container.reservation);
+        let place = self.containers.each[name].reservation;
         if let Some(reservation) = place.map(|place| &mut self.trace.yarn.reservations[place]) {
             reservation.span.end = reservation.span.end.min(self.now);
         }
@@ -136,7 +141,7 @@ impl Fold {
         let Trace { tasks, catalog, yarn, .. } = &mut self.trace;
         for id in tasks.ids() {
             let task = &mut tasks[id];
-            let Some((container, tenant)) = self.containers.each.get(&task.name).zip(task.tenant) else { continue };
+            let (container, Some(tenant)) = (&self.containers.each[task.name], task.tenant) else { continue };
             (task.node, task.size, task.is_opportunistic) =
                 (container.node, container.size, container.is_opportunistic);
             let attempts = &mut yarn.applications[tenant].attempts;
@@ -174,9 +179,9 @@ impl Fold {
             task.cause = container.was_preempted.then_some(Cause::Preempted).or(lost.map(|(_, why)| Cause::Node(why)));
         }
         for reservation in &mut yarn.reservations {
-            let container = self.containers.each.get(&reservation.container);
-            reservation.node = reservation.node.or(container.and_then(|container| container.node));
-            reservation.size = reservation.size.or(container.and_then(|container| container.size));
+            let container = &self.containers.each[reservation.container];
+            reservation.node = reservation.node.or(container.node);
+            reservation.size = reservation.size.or(container.size);
             let removed = catalog.tenants[reservation.tenant].removed.unwrap_or(time::OPEN);
             reservation.span = Span::new(reservation.span.start, Some(reservation.span.end.min(removed)));
         }

@@ -28,7 +28,7 @@ pub fn fold(mut trace: Trace, events: &[Event<Said>]) -> Trace {
         now: 0,
         line: 0,
         applications: applications::Notes::new(&trace),
-        containers: containers::Notes::default(),
+        containers: containers::Notes::new(&trace),
         nodes: nodes::Notes::new(&trace),
         queues: queues::Names::new(&trace.catalog, events),
         trace,

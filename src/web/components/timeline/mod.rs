@@ -45,7 +45,9 @@ pub fn Timeline(Props { state, controls, baseline, on_drawn }: &Props) -> Html {
     let scroll = use_scroll_box(&rows);
     let first_shown = ((scroll.top / OVERSCAN).floor() - 1.0) * OVERSCAN;
     // The rows' box grows with its content up to a part of the window, so the window bounds what can be seen.
-    let most_shown = f64::from(gloo::utils::document_element().client_height()) + 2.0 * OVERSCAN;
+    // Asking an element for a size here would force a layout.
+    let window_height = gloo::utils::window().inner_height().ok().and_then(|height| height.as_f64());
+    let most_shown = window_height.unwrap_or_default() + 2.0 * OVERSCAN;
     let view = state.view(width, first_shown as f32..(first_shown + most_shown) as f32);
     let frame = use_answer(&controls.engine, (width > 0.0).then(|| Draw { view, search: state.search.clone() }));
     use_effect_with((frame.is_some(), on_drawn.clone()), |(is_drawn, on_drawn)| {
@@ -53,8 +55,8 @@ pub fn Timeline(Props { state, controls, baseline, on_drawn }: &Props) -> Html {
     });
     use_selection_in_view(&rows, frame.as_deref());
     use_clear_of_drawer(&rows, state);
-    use_effect_with((state.grouping, rows.clone()), |(_, rows)| {
-        rows.cast::<Element>().iter().for_each(|rows| rows.set_scroll_top(0))
+    use_effect_with((state.grouping, rows.clone()), move |(_, rows)| {
+        rows.cast::<Element>().iter().filter(|_| scroll.top > 0.0).for_each(|rows| rows.set_scroll_top(0))
     });
     let has_more_below =
         frame.as_ref().is_some_and(|frame| f64::from(frame.rows_height) > scroll.top + scroll.height + 1.0);
