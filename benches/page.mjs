@@ -10,7 +10,7 @@ import { median } from "./measure.mjs";
 
 const PATIENCE_MS = 300_000;
 /** Long enough for the worker to have been fetched, as it is while someone looks for the file. */
-const CHOOSING_MS = 700;
+const CHOOSING_MS = 3000;
 
 const [server, browser] = [await serve(), await launch()];
 export const version = browser.version();

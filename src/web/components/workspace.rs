@@ -16,7 +16,8 @@ use crate::web::hooks::{use_document_event, use_frames, use_place_in_address};
 use crate::web::keys;
 use crate::web::loader::Log;
 use crate::web::state::{Action, State, Tab};
-use std::cell::RefCell;
+use gloo::timers::callback::Timeout;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use yew::prelude::*;
 
@@ -55,16 +56,7 @@ pub fn Workspace(Props { log, baseline, memory, is_shown, on_drawn, on_try }: &P
     let state = Rc::new((*handle).clone());
     memory.0.replace(Some(state.clone()));
     use_place_in_address(log, &state, fresh, &controls);
-    // The browser is slow with what it lays out for the first time, so the parts come one to a frame.
-    let parts_shown = use_state_eq(|| 0);
-    use_frames((1..3).contains(&*parts_shown), {
-        let parts_shown = parts_shown.clone();
-        Callback::from(move |_| parts_shown.set(*parts_shown + 1))
-    });
-    let on_drawn = use_callback((on_drawn.clone(), parts_shown.setter()), |(), (on_drawn, parts_shown)| {
-        parts_shown.set(1);
-        on_drawn.emit(());
-    });
+    let (shown, on_drawn) = use_parts(on_drawn);
     use_frames(state.is_playing, controls.on(|controls, ms: f64| controls.send(Action::Tick((ms * 1000.0) as Micros))));
     use_document_event("keydown", {
         let (state, controls, is_shown) = (state.clone(), controls.clone(), *is_shown);
@@ -89,12 +81,49 @@ pub fn Workspace(Props { log, baseline, memory, is_shown, on_drawn, on_try }: &P
                 <section class="card" aria-label="Timeline">
                     <Toolbar state={&state} controls={&controls} />
                     <Timeline state={&state} controls={&controls} baseline={baseline.clone()} {on_drawn} />
-                    <Legend marks={summary.marks} colouring={state.colouring} controls={&controls} />
+                    if shown >= Part::Surroundings { <Legend marks={summary.marks} colouring={state.colouring} controls={&controls} /> }
                 </section>
-                if summary.marks.has_master { <CursorPanel at={(*parts_shown >= 2).then_some(state.cursor)} controls={&controls} /> }
+                if summary.marks.has_master { <CursorPanel at={(shown >= Part::CursorPanel).then_some(state.cursor)} controls={&controls} /> }
             </div>
             if summary.is_simulated && state.system == System::Spark { <Sweep log={log.clone()} /> }
-            <Drawer is_filled={*parts_shown >= 3} summary={summary} state={&state} {controls} />
+            if shown >= Part::Surroundings { <Drawer is_filled={shown >= Part::Table} summary={summary} state={&state} {controls} /> }
         </div>
     }
+}
+
+/// In the order in which they first come.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Part {
+    Findings,
+    Surroundings,
+    CursorPanel,
+    Table,
+}
+
+/// The browser is slow with code that it runs, and a part that it lays out, for the first time. So in the first
+/// workspace of a visit the parts come one by one. Gives the latest, and what to call once the timeline is drawn.
+#[hook]
+fn use_parts(on_drawn: &Callback<()>) -> (Part, Callback<()>) {
+    /// Enough for the part before to have had its answer, and been laid out.
+    const PAUSE_MS: u32 = 60;
+    thread_local!(static HAS_SHOWN_ALL: Cell<bool> = const { Cell::new(false) });
+    let shown = use_state_eq(|| if HAS_SHOWN_ALL.get() { Part::Table } else { Part::Findings });
+    let is_drawn = use_state_eq(|| false);
+    use_effect_with((*shown, *is_drawn, shown.setter()), |(shown, is_drawn, setter)| {
+        HAS_SHOWN_ALL.set(*shown == Part::Table);
+        let next = match shown {
+            Part::Findings => Some((Part::Surroundings, 0)),
+            Part::Surroundings => is_drawn.then_some((Part::CursorPanel, PAUSE_MS)),
+            Part::CursorPanel => Some((Part::Table, 2 * PAUSE_MS)),
+            Part::Table => None,
+        };
+        let setter = setter.clone();
+        let timer = next.map(|(next, pause)| Timeout::new(pause, move || setter.set(next)));
+        move || drop(timer)
+    });
+    let on_drawn = use_callback((on_drawn.clone(), is_drawn.setter()), |(), (on_drawn, is_drawn)| {
+        is_drawn.set(true);
+        on_drawn.emit(());
+    });
+    (*shown, on_drawn)
 }

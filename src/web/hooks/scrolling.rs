@@ -17,6 +17,8 @@ pub struct ScrollBox {
     pub top: f64,
     pub width: f64,
     pub height: f64,
+    /// What it can grow to with its content.
+    pub most_height: f64,
 }
 
 /// The size and scroll position of an element that is there for the component's whole life.
@@ -32,7 +34,7 @@ pub fn use_scroll_box(node: &NodeRef) -> ScrollBox {
                     [watched.scroll_top(), watched.client_width(), watched.client_height()].map(f64::from);
                 // A hidden element has no size, and keeps the one that it had.
                 if width > 0.0 {
-                    setter.set(ScrollBox { top, width, height });
+                    setter.set(ScrollBox { top, width, height, most_height: most_height(&watched).unwrap_or(height) });
                 }
             };
             let on_resize = Closure::<dyn Fn()>::new(measure.clone());
@@ -43,6 +45,11 @@ pub fn use_scroll_box(node: &NodeRef) -> ScrollBox {
         move || watchers.into_iter().for_each(|(observer, ..)| observer.disconnect())
     });
     *measured
+}
+
+fn most_height(element: &Element) -> Option<f64> {
+    let style = gloo::utils::window().get_computed_style(element).ok()??;
+    Some(js_sys::parse_float(&style.get_property_value("max-height").ok()?)).filter(|pixels| pixels.is_finite())
 }
 
 /// Which rows of a list are on screen, and where to put them.

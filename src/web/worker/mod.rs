@@ -12,6 +12,7 @@ use crate::learn::{Figure, Text, Tutor};
 use crate::view::queues::{Board, board};
 use gloo::events::EventListener;
 use js_sys::{Array, Date};
+use rehearsal::Rehearsal;
 use session::Session;
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -19,7 +20,9 @@ use wasm_bindgen::JsCast;
 use web_sys::{DedicatedWorkerGlobalScope, File, MessageEvent};
 
 /// Showing progress takes the time of a core that the reading needs.
-const PROGRESS_EVERY_MS: f64 = 100.0;
+const PROGRESS_EVERY_MS: f64 = 200.0;
+/// Memory otherwise grows in steps of 64 KB, and each step is slow.
+const MOST_GROWN_AHEAD_BYTES: f64 = 24e6;
 
 /// Makes this worker listen to its page.
 pub fn start_worker() {
@@ -44,6 +47,8 @@ pub fn start_worker() {
 fn announce(analysis: Result<Analysis, crate::Error>, scenario: Option<String>) -> Option<Session> {
     let mut loaded = analysis.map(|analysis| Session::new(analysis, scenario));
     post(&Message::Loaded(loaded.as_mut().map(|session| session.summary().into()).map_err(|error| error.to_string())));
+    // This builds the indexes of the first frame, while the page makes room for it.
+    loaded.iter_mut().for_each(|session| _ = session.likely_frame());
     loaded.ok()
 }
 
@@ -51,11 +56,14 @@ fn announce(analysis: Result<Analysis, crate::Error>, scenario: Option<String>) 
 #[derive(Default)]
 struct Desk {
     tutor: Tutor,
+    rehearsal: Option<Rehearsal>,
 }
 
 impl Answers<Rehearse> for Desk {
     fn answer(&mut self, Rehearse { step }: Rehearse) -> bool {
-        rehearsal::rehearse(step)
+        let goes_on = self.rehearsal.get_or_insert_with(Rehearsal::new).take(step);
+        self.rehearsal.take_if(|_| !goes_on);
+        goes_on
     }
 }
 
@@ -85,6 +93,7 @@ impl Answers<DrawFigure> for Desk {
 
 async fn load(files: Vec<File>) -> Result<Analysis, crate::Error> {
     let total: f64 = files.iter().map(|file| file.size()).sum();
+    std::hint::black_box(Vec::<u8>::with_capacity((total / 10.0).min(MOST_GROWN_AHEAD_BYTES) as usize));
     let mut reported = Date::now();
     let mut report = |bytes: u64| {
         if Date::now() >= reported + PROGRESS_EVERY_MS {

@@ -6,34 +6,62 @@
 use super::session::Session;
 use crate::analysis::analyze;
 use crate::input::Source;
-use crate::view::timeline::View;
-use crate::web::protocol::{Answers, Draw, StateAt, encode};
+use crate::web::protocol::{Answers, StateAt, encode};
+use flate2::read::MultiGzDecoder;
+use std::io::Read;
 
-macro_rules! samples {
-    ($($name:literal),*) => { &[$(include_bytes!(concat!("../../../www/samples/", $name))),*] };
+macro_rules! sample {
+    ($name:literal) => {
+        include_bytes!(concat!("../../../www/samples/", $name))
+    };
 }
 
-/// A log for each system, in parts.
-const LOGS: [&[&[u8]]; 3] = [
-    samples!("spark-fair-pools.zstd"),
-    samples!("weights.log.gz", "crash-loop.log.gz"),
-    samples!(
-        "yarn-am-limit.log.gz",
-        "yarn-capacity-preemption.log.gz",
-        "yarn-fifo-masters-fill-cluster.log.gz",
-        "yarn-reserved-container.log.gz",
-        "yarn-user-limit.log.gz"
-    ),
-];
 /// More make a large log no faster.
-const ROUNDS: usize = 40;
+const STEPS: usize = 150;
 
-/// A step is short, so that a real log never waits long. Gives whether another is to follow.
-pub fn rehearse(step: usize) -> bool {
-    let Ok(analysis) = analyze([Source::from_bytes("sample", LOGS[step % LOGS.len()].concat())]) else { return false };
-    let (end, mut session) = (analysis.trace.end, Session::new(analysis, None));
-    let draw = Draw { view: View { rows_shown: 0.0..900.0, ..View::whole(end, 900.0) }, search: String::new() };
-    let answers = (session.summary(), session.answer(draw), session.answer(StateAt { at: end / 2, nodes: 0..20 }));
-    std::hint::black_box(encode(&answers));
-    step + 1 < ROUNDS * LOGS.len()
+/// Each is as a large log of its system mostly comes: Spark's packed, and the others plain.
+pub struct Rehearsal([Vec<u8>; 3]);
+
+impl Rehearsal {
+    pub fn new() -> Self {
+        let yarn = [
+            unpacked(sample!("yarn-am-limit.log.gz")),
+            unpacked(sample!("yarn-capacity-preemption.log.gz")),
+            unpacked(sample!("yarn-fifo-masters-fill-cluster.log.gz")),
+            unpacked(sample!("yarn-reserved-container.log.gz")),
+            unpacked(sample!("yarn-user-limit.log.gz")),
+        ];
+        let mesos = unpacked(sample!("crash-loop.log.gz"));
+        Self([sample!("spark-fair-pools.zstd").to_vec(), on_several_days(&mesos), yarn.concat()])
+    }
+
+    /// A step is short, so that a real log never waits long. Gives whether another is to follow.
+    pub fn take(&self, step: usize) -> bool {
+        let Ok(analysis) = analyze([Source::from_bytes("sample", self.0[step % self.0.len()].clone())]) else {
+            return false;
+        };
+        let (at, mut session) = (analysis.trace.end / 2, Session::new(analysis, None));
+        let answers = (session.summary(), session.likely_frame(), session.answer(StateAt { at, nodes: 0..20 }));
+        std::hint::black_box(encode(&answers));
+        step + 1 < STEPS
+    }
+}
+
+fn unpacked(gzipped: &[u8]) -> Vec<u8> {
+    let mut text = Vec::new();
+    // They are the site's own files.
+    let _ = MultiGzDecoder::new(gzipped).read_to_end(&mut text);
+    text
+}
+
+/// Copies of a master's log. On one day, all but the first would be dropped as repeats.
+fn on_several_days(log: &[u8]) -> Vec<u8> {
+    const LAST_DIGIT_OF_DAY: usize = "I122".len();
+    let on_day = |digit: u8| {
+        let mut copy = log.to_vec();
+        let lines = copy.split_mut(|byte| *byte == b'\n');
+        lines.filter_map(|line| line.get_mut(LAST_DIGIT_OF_DAY)).for_each(|own| *own = digit);
+        copy
+    };
+    (b'1'..=b'4').flat_map(on_day).collect()
 }

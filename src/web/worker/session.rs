@@ -19,7 +19,7 @@ use crate::view::split::split;
 use crate::view::steps::Steps;
 use crate::view::sweep::{self, Sweep};
 use crate::view::tables::{Page, Sheet, Sort, TableKind, row_counts};
-use crate::view::timeline::{Frame, Grouping, Marks, Timeline};
+use crate::view::timeline::{Frame, Grouping, Marks, Timeline, View};
 use crate::web::protocol::*;
 use std::io::Write;
 
@@ -113,6 +113,13 @@ impl Session {
                 malformed_examples: malformed.collect(),
             },
         }
+    }
+
+    /// Much what the page asks for first.
+    pub fn likely_frame(&mut self) -> Frame {
+        let trace = &self.analysis.trace;
+        let view = View { grouping: Grouping::of(trace)[0], rows_shown: 0.0..900.0, ..View::whole(trace.end, 900.0) };
+        self.timeline.frame(trace, &view, &|_| true)
     }
 
     fn hits(&mut self, search: String) -> &[Subject] {

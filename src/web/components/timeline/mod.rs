@@ -25,7 +25,7 @@ use web_sys::Element;
 use yew::prelude::*;
 
 /// Rows are drawn this far beyond what is on screen, so that scrolling shows no gap.
-const OVERSCAN: f64 = 200.0;
+const OVERSCAN: f64 = 140.0;
 /// The wheel's travel, in pixels, that doubles the range.
 const WHEEL_PER_DOUBLING: f64 = 160.0;
 const WHEEL_LINE_PIXELS: f64 = 20.0;
@@ -44,12 +44,12 @@ pub fn Timeline(Props { state, controls, baseline, on_drawn }: &Props) -> Html {
     let width = use_scroll_box(&axis).width as f32;
     let scroll = use_scroll_box(&rows);
     let first_shown = ((scroll.top / OVERSCAN).floor() - 1.0) * OVERSCAN;
-    // The rows' box grows with its content up to a part of the window, so the window bounds what can be seen.
-    // Asking an element for a size here would force a layout.
-    let window_height = gloo::utils::window().inner_height().ok().and_then(|height| height.as_f64());
-    let most_shown = window_height.unwrap_or_default() + 2.0 * OVERSCAN;
+    let most_shown = scroll.most_height + 3.0 * OVERSCAN;
     let view = state.view(width, first_shown as f32..(first_shown + most_shown) as f32);
-    let frame = use_answer(&controls.engine, (width > 0.0).then(|| Draw { view, search: state.search.clone() }));
+    let frame = use_answer(
+        &controls.engine,
+        (width > 0.0 && scroll.width > 0.0).then(|| Draw { view, search: state.search.clone() }),
+    );
     use_effect_with((frame.is_some(), on_drawn.clone()), |(is_drawn, on_drawn)| {
         _ = is_drawn.then(|| on_drawn.emit(()))
     });
