@@ -9,8 +9,10 @@ import { median } from "./measure.mjs";
 /** @typedef {Window & typeof globalThis & { probe: Probe }} Probed */
 
 const PATIENCE_MS = 300_000;
-/** Long enough for the worker to have been fetched, as it is while someone looks for the file. */
+/** How long the first screen is open while someone looks for the file. The worker rehearses meanwhile. */
 const CHOOSING_MS = 3000;
+/** Only long enough for the worker to have been fetched. */
+export const AT_ONCE_MS = 300;
 
 const [server, browser] = [await serve(), await launch()];
 export const version = browser.version();
@@ -49,9 +51,9 @@ function installProbe() {
  * Gives `use` a first visit, with nothing cached.
  * @template T
  * @param {(page: Page) => Promise<T>} use
- * @param {(page: Page) => void} [prepare]
+ * @param {{ prepare?: (page: Page) => void, choosingMs?: number }} [options]
  */
-async function visit(use, prepare) {
+async function visit(use, { prepare, choosingMs = CHOOSING_MS } = {}) {
   const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, serviceWorkers: "block" });
   try {
     const page = await context.newPage();
@@ -60,7 +62,7 @@ async function visit(use, prepare) {
     prepare?.(page);
     await page.goto(server.url);
     await page.locator("textarea").waitFor();
-    await page.waitForTimeout(CHOOSING_MS);
+    await page.waitForTimeout(choosingMs);
     return await use(page);
   } finally {
     await context.close();
@@ -93,9 +95,10 @@ async function open(page, log) {
 /**
  * From choosing `log` to the drawn timeline, and the worker's memory.
  * @param {string} log
+ * @param {number} [choosingMs]
  * @returns {import("./measure.mjs").Trial}
  */
-export const opening = (log) => () => visit((page) => open(page, log));
+export const opening = (log, choosingMs) => () => visit((page) => open(page, log), { choosingMs });
 
 /**
  * Cancels a first reading, and lets a second finish.
@@ -160,7 +163,7 @@ async function timeKeys() {
 export const frames = (log) =>
   visit(async (page) => {
     await open(page, log);
-    await page.waitForTimeout(CHOOSING_MS);
+    await page.waitForTimeout(AT_ONCE_MS * 2);
     const { times, longest } = await page.evaluate(timeKeys);
     return { zoom: median(times.zoom), pan: median(times.pan), cursor: median(times.cursor), longest };
   });
@@ -171,8 +174,9 @@ export function firstScreenBytes() {
   const bodies = [];
   const sum = async () =>
     (await Promise.all(bodies)).reduce((sum, body) => sum + gzipSync(body, { level: 9 }).length, 0);
-  return visit(sum, (page) => {
+  const prepare = (/** @type {Page} */ page) => {
     page.route("**/worker*", () => {});
     page.on("response", (response) => bodies.push(response.body()));
-  });
+  };
+  return visit(sum, { prepare });
 }

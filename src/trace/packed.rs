@@ -2,12 +2,10 @@
 
 use super::event::Event;
 use super::time::Micros;
+use postcard::ser_flavors::Flavor;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::marker::PhantomData;
-
-/// More than an event takes.
-const ROOM_BYTES: usize = 128;
 
 /// Each instant and line is kept as the step from the one before, and every number in as few bytes as it needs.
 #[derive(Clone)]
@@ -15,11 +13,12 @@ pub struct Packed<T>(Box<[u8]>, PhantomData<T>);
 
 impl<T: Serialize + DeserializeOwned> Packed<T> {
     pub fn new(events: &[Event<T>]) -> Self {
-        let (mut bytes, mut room) = (Vec::with_capacity(16 * events.len()), [0; ROOM_BYTES]);
+        let mut bytes = Vec::with_capacity(16 * events.len());
         let (mut at, mut line): (Micros, u32) = (0, 0);
         for event in events {
             let step = (event.at.wrapping_sub(at), event.line.wrapping_sub(line) as i32, &event.what);
-            bytes.extend_from_slice(postcard::to_slice(&step, &mut room).unwrap_or_default());
+            // Neither writing to memory nor any event can fail.
+            let _ = postcard::serialize_with_flavor(&step, ByteByByte(&mut bytes));
             (at, line) = (event.at, event.line);
         }
         // A copy leaves no gap behind it in the heap.
@@ -33,6 +32,23 @@ impl<T: Serialize + DeserializeOwned> Packed<T> {
             (rest, at, line) = (after, at.wrapping_add(later), line.wrapping_add_signed(further));
             Some(Event { at, line, what })
         })
+    }
+}
+
+/// A number has one or two, and in WebAssembly a copy of any length is a costly call.
+struct ByteByByte<'a>(&'a mut Vec<u8>);
+
+impl Flavor for ByteByByte<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+        self.0.push(byte);
+        Ok(())
+    }
+
+    fn finalize(self) -> postcard::Result<()> {
+        Ok(())
     }
 }
 

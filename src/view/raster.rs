@@ -21,10 +21,6 @@ impl Raster {
         Self { area, columns, paints: Vec::new(), cells: vec![0; columns * area.height as usize] }
     }
 
-    pub fn rows(&self) -> usize {
-        self.cells.len() / self.columns
-    }
-
     /// What a cell of `paint` holds.
     pub fn dip(&mut self, paint: Paint) -> u8 {
         let place = self.paints.iter().position(|known| *known == paint).unwrap_or_else(|| {

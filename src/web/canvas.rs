@@ -49,6 +49,14 @@ struct Painter {
     current: Option<Paint>,
 }
 
+thread_local! {
+    /// Each raster is put here, and stretched from here. A new canvas costs more than both.
+    static SHEET: Result<(HtmlCanvasElement, CanvasRenderingContext2d), JsValue> = {
+        let sheet = gloo::utils::document().create_element("canvas").map(JsCast::unchecked_into);
+        sheet.and_then(|sheet| context_of(&sheet).map(|context| (sheet, context)))
+    };
+}
+
 fn context_of(canvas: &HtmlCanvasElement) -> Result<CanvasRenderingContext2d, JsValue> {
     Ok(canvas.get_context("2d")?.ok_or(JsValue::NULL)?.unchecked_into())
 }
@@ -96,14 +104,19 @@ impl Painter {
             place += 1;
         }
         let image = ImageData::new_with_u8_clamped_array(Clamped(pixels.as_flattened()), raster.columns as u32)?;
-        let sheet: HtmlCanvasElement = gloo::utils::document().create_element("canvas")?.unchecked_into();
-        sheet.set_width(image.width());
-        sheet.set_height(raster.rows() as u32);
-        context_of(&sheet)?.put_image_data(&image, 0.0, 0.0)?;
+        let (sheet, sheet_context) = SHEET.with(Clone::clone)?;
+        if sheet.width() < image.width() || !(image.height()..2 * image.height()).contains(&sheet.height()) {
+            sheet.set_width(image.width());
+            sheet.set_height(image.height());
+        }
+        sheet_context.put_image_data(&image, 0.0, 0.0)?;
         self.dip(Ink::Surface.into());
         self.context.set_image_smoothing_enabled(false);
         let [x, y, width] = [raster.area.x, raster.area.y, raster.area.width].map(f64::from);
-        self.context.draw_image_with_html_canvas_element_and_dw_and_dh(&sheet, x, y, width, raster.rows() as f64)
+        let [columns, rows] = [image.width(), image.height()].map(f64::from);
+        self.context.draw_image_with_html_canvas_element_and_sw_and_sh_and_dx_and_dy_and_dw_and_dh(
+            &sheet, 0.0, 0.0, columns, rows, x, y, width, rows,
+        )
     }
 
     fn dip(&mut self, paint: Paint) {

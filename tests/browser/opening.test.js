@@ -154,3 +154,31 @@ pageTest("the lines are accounted for, and what the log cannot show is said", as
   await app.shows(".examples", /The resources cannot be read.*cpus:many/);
   await app.shows(".examples", /lines from replica\.cpp/);
 });
+
+pageTest("the worker rehearses for a while on the first screen, and stops for a log", async (app, page) => {
+  await page.addInitScript(() => {
+    const post = Worker.prototype.postMessage;
+    window.posted = 0;
+    Worker.prototype.postMessage = function (message) {
+      window.posted++;
+      post.call(this, message);
+    };
+  });
+  const postedOnceQuiet = async () => {
+    for (let before = -1; ; await page.waitForTimeout(1000)) {
+      const now = await page.evaluate(() => window.posted);
+      if (now === before) return now;
+      before = now;
+    }
+  };
+  await page.reload();
+  await page.waitForFunction(() => window.posted > 3);
+  const whole = await postedOnceQuiet();
+  assert.ok(whole > 100, `${whole} steps`);
+
+  await page.reload();
+  await page.waitForFunction(() => window.posted > 3);
+  await app.paste(THREE);
+  await app.shows(STATUS, THREE_STATUS);
+  assert.ok((await postedOnceQuiet()) < whole);
+});

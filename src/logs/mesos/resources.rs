@@ -2,6 +2,7 @@
 //! `cpus(allocated: a)(reservations: [(STATIC,a)]):4`, and JSON.
 
 use super::{Read, Reader, Unread};
+use crate::logs::scan::cut;
 use crate::trace::{Bundle, BundleId, Catalog, Interner, NameId, REVOCABLE, Releases, Table, to_milli};
 use serde::Deserialize;
 
@@ -54,7 +55,7 @@ impl Reader {
 
 /// The lowest port of the first range of ports, or 0.
 pub fn first_port(list: &str) -> u16 {
-    let ranges = list.split_once("ports").and_then(|(_, rest)| rest.split_once(":[")).map(|(_, ranges)| ranges);
+    let ranges = cut(list, "ports").and_then(|(_, rest)| cut(rest, ":[")).map(|(_, ranges)| ranges);
     ranges.and_then(|ranges| ranges.split_once('-')?.0.parse().ok()).unwrap_or(0)
 }
 

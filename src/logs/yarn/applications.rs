@@ -97,7 +97,7 @@ fn transition(reader: &mut Reader, rest: &str) -> Read {
 }
 
 fn transition_of_attempt(reader: &mut Reader, rest: &str) -> Read {
-    if rest.contains(" is now runnable in ") {
+    if cut(rest, " is now runnable in ").is_some() {
         let tenant = reader.attempt(rest)?.0.tenant;
         return reader.of_application(tenant, AppChange::Parked(false));
     }
@@ -113,7 +113,7 @@ fn transition_of_attempt(reader: &mut Reader, rest: &str) -> Read {
 
 fn accepted(reader: &mut Reader, rest: &str) -> Read {
     let (tenant, rest) = reader.application(rest)?;
-    let (queue, is_counted) = (word_after(rest, "in queue: "), rest.contains("currently num of applications"));
+    let (queue, is_counted) = (word_after(rest, "in queue: "), cut(rest, "currently num of applications").is_some());
     match (queue, is_counted) {
         (Some(_), true) => reader.written_by(Scheduler::Fair),
         (None, true) => reader.written_by(Scheduler::Fifo),
@@ -143,7 +143,7 @@ fn of_application(reader: &mut Reader, whole: &str) -> Read {
 }
 
 fn is_refusal(text: &str) -> bool {
-    REFUSALS.iter().any(|words| text.contains(words))
+    REFUSALS.iter().any(|words| cut(text, words).is_some())
 }
 
 /// What the ResourceManager tells the user of a failure.

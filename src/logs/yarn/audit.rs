@@ -23,12 +23,12 @@ fn audit(reader: &mut Reader, rest: &str) -> Read {
         }
         return reader.of_container(container, ContainerChange::Placed(None, size));
     }
-    if is("Register App Master") && operation.contains("RESULT=SUCCESS") {
+    if is("Register App Master") && cut(operation, "RESULT=SUCCESS").is_some() {
         let attempt = reader.attempt_in(operation)?;
         return reader.of_attempt(attempt, AttemptChange::Registered);
     }
     // Diagnostics of several lines push the id to a later one.
-    if !is("Submit Application Request") && !is("Application Finished") || !operation.contains("application_") {
+    if !is("Submit Application Request") && !is("Application Finished") || cut(operation, "application_").is_none() {
         return Err(Unread::Other);
     }
     let tenant = reader.application_in(word_after(operation, "APPID=").unwrap_or(operation))?;
