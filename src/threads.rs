@@ -5,7 +5,7 @@ use std::task::{Context, Poll, Waker};
 use std::thread::{self, Scope, ScopedJoinHandle};
 
 /// One side can be this many parts ahead of the other.
-pub const MOST_AHEAD: usize = 4;
+pub const MOST_AHEAD: usize = 8;
 
 pub fn spawn<'scope, T: Send + 'scope>(
     scope: &'scope Scope<'scope, '_>,

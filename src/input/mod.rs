@@ -39,6 +39,7 @@ use encoding::Text;
 use limits::{MOST_FILES, Meter};
 use lines::Lines;
 use records::{Records, Style};
+use std::cell::RefCell;
 use std::io::{self, Read};
 use unpack::Found;
 
@@ -49,6 +50,8 @@ const MOST_WARNINGS: usize = 8;
 /// What the records go to.
 pub trait Sink {
     fn start_file(&mut self, name: &str);
+    /// Until the next call, most records lie within `block`. It is empty if they do not.
+    fn start_block(&mut self, _block: &str) {}
     fn record(&mut self, record: &Record<'_>, repairs: &mut Repairs) -> Result<(), Limit>;
     /// The start of a line that is over the length limit.
     fn overlong(&mut self, number: u32, start: &str);
@@ -177,10 +180,11 @@ impl Input {
         let style = if is_event_log { Style::default() } else { Style::learn(&sample) };
         let mut lines = Lines::new(sample.as_slice().chain(text.stream));
         let (first, mut long_records, mut overlong) = (self.lines.saturating_add(1), Vec::new(), Vec::new());
+        let sink = RefCell::new(sink);
         let mut records = Records::new(&style, &mut self.repairs, |record: Record<'_>, repairs: &mut Repairs| {
             let Place { number, lines } = record.place;
             long_records.extend((lines > 1).then(|| number..number.saturating_add(lines)));
-            sink.record(&record, repairs).unwrap_or_else(|limit| meter.stop_at(limit));
+            sink.borrow_mut().record(&record, repairs).unwrap_or_else(|limit| meter.stop_at(limit));
         });
         let mut count_line = |offset: u64| {
             self.lines = self.lines.saturating_add(1);
@@ -195,7 +199,9 @@ impl Input {
                 break Err(io::ErrorKind::FileTooLarge.into());
             }
             if let Some((offset, block)) = lines.next_plain_block() {
+                sink.borrow_mut().start_block(block);
                 records.push_plain_block(block, |start| count_line(offset + start as u64));
+                sink.borrow_mut().start_block("");
                 continue;
             }
             if let Some(wait) = fetch_ahead.filter(|_| lines.needs_more()).and_then(|fetch_ahead| fetch_ahead()) {
@@ -216,7 +222,7 @@ impl Input {
         self.recall.long_records.extend(long_records);
         let is_missed = |start: &[u8]| spark::event_name(start).is_none() || spark::is_bulky_event(start);
         self.overlong_lines += overlong.iter().filter(|(_, start)| is_missed(start.as_bytes())).count() as u32;
-        overlong.iter().for_each(|(number, start)| sink.overlong(*number, start));
+        overlong.iter().for_each(|(number, start)| sink.borrow_mut().overlong(*number, start));
         text.repair.into_iter().for_each(|repair| self.repairs.note_many(repair, first, self.lines - (first - 1)));
         read
     }

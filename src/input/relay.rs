@@ -4,6 +4,7 @@ use super::{Date, Input, Layout, Place, Record, Repairs, Sink, Source, Stamp};
 use crate::error::{Cause, Error, Limit};
 use crate::threads::{self, MOST_AHEAD, at_once};
 use crate::trace::Micros;
+use std::ops::Range;
 use std::sync::mpsc::{Receiver, SyncSender, channel, sync_channel};
 
 /// Small enough for the processor's cache, and large enough that the threads seldom wake each other.
@@ -29,6 +30,10 @@ struct Batch {
 
 struct Relay {
     batch: Batch,
+    /// These join the batch in one go, when it is sent.
+    calls: Vec<Call>,
+    /// Where the current block lies in memory, and where its copy starts in the batch.
+    block: (Range<usize>, usize),
     full: SyncSender<Batch>,
     spent: Receiver<Batch>,
     /// The other end has stopped at a limit.
@@ -54,7 +59,8 @@ pub fn read_on_two_cores(
             Ok(repairs)
         })?;
         let last_name = sources.last().map(|source| source.name.clone()).unwrap_or_default();
-        let mut relay = Relay { batch: Batch::default(), full, spent, is_refused: false };
+        let mut relay =
+            Relay { batch: Batch::default(), calls: Vec::new(), block: (0..0, 0), full, spent, is_refused: false };
         let input = at_once(Input::read(std::mem::take(&mut sources), progress, &mut relay));
         relay.send();
         drop(relay);
@@ -73,7 +79,7 @@ impl Batch {
         ((self.text.len() - text.len()) as u32, self.text.len() as u32)
     }
 
-    /// Each thread works in a batch of its own: memory that the other has touched is slow, unless copied in one go.
+    /// Memory that the other thread has touched is slow, unless it is copied in one go.
     fn copy(&mut self, other: &Self) {
         self.text.clone_from(&other.text);
         self.calls.clone_from(&other.calls);
@@ -106,19 +112,37 @@ impl Batch {
 
 impl Relay {
     fn call(&mut self, call: Call) {
-        self.batch.calls.push(call);
-        if self.batch.text.len() >= BATCH_BYTES || self.batch.calls.len() >= BATCH_CALLS {
+        self.calls.push(call);
+        self.send_if_full();
+    }
+
+    fn send_if_full(&mut self) {
+        if self.block.0.is_empty() && (self.batch.text.len() >= BATCH_BYTES || self.calls.len() >= BATCH_CALLS) {
             self.send();
         }
     }
 
     fn send(&mut self) {
-        let mut batch = self.spent.try_recv().unwrap_or_default();
-        batch.copy(&self.batch);
+        self.batch.calls.clone_from(&self.calls);
+        self.calls.clear();
+        let batch = std::mem::replace(&mut self.batch, self.spent.try_recv().unwrap_or_default());
         self.batch.text.clear();
-        self.batch.calls.clear();
         self.is_refused |= self.full.send(batch).is_err();
     }
+
+    /// Nearly always `text` lies within `known`, and needs no copy of its own.
+    fn part(&mut self, text: &str, (known, copy): &(Range<usize>, usize)) -> Part {
+        let own = addresses(text);
+        match known.start <= own.start && own.end <= known.end {
+            _ if text.is_empty() => (0, 0),
+            true => ((copy + own.start - known.start) as u32, (copy + own.end - known.start) as u32),
+            false => self.batch.add(text),
+        }
+    }
+}
+
+fn addresses(text: &str) -> Range<usize> {
+    text.as_ptr().addr()..text.as_ptr().addr() + text.len()
 }
 
 impl Sink for Relay {
@@ -127,20 +151,18 @@ impl Sink for Relay {
         self.call(Call::StartFile(name));
     }
 
+    fn start_block(&mut self, block: &str) {
+        self.block = (addresses(block), self.batch.add(block).0 as usize);
+        self.send_if_full();
+    }
+
     fn record(
         &mut self,
         &Record { place, prefix, stamp, message, text }: &Record<'_>,
         _: &mut Repairs,
     ) -> Result<(), Limit> {
-        let whole = self.batch.add(text);
-        // Nearly always they lie within the text, and need no copy of their own.
-        let mut part = |part: &str| match part.as_ptr().addr().checked_sub(text.as_ptr().addr()) {
-            _ if part.is_empty() => (0, 0),
-            Some(start) if start + part.len() <= text.len() => {
-                (whole.0 + start as u32, whole.0 + (start + part.len()) as u32)
-            }
-            _ => self.batch.add(part),
-        };
+        let whole = self.part(text, &self.block.clone());
+        let mut part = |part: &str| self.part(part, &(addresses(text), whole.0 as usize));
         let parts = [whole, part(prefix), part(message), part(stamp.map_or("", |stamp| stamp.writer))];
         let stamp = stamp.map(|stamp| (stamp.layout, stamp.date, stamp.time_of_day, stamp.is_fatal));
         self.call(Call::Record { place, parts, stamp });

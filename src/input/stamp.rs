@@ -121,14 +121,29 @@ fn glog(line: &str, colon: usize) -> Option<Stamped<'_>> {
     let (start, date, time_of_day) = glog_clock(line.as_bytes(), colon)?;
     let rest = &line[colon + 13..];
     let place = &rest.as_bytes()[..rest.len().min(LONGEST_PLACE_BYTES)];
-    let thread_end = place.iter().position(|byte| !matches!(byte, b' ' | b'\t' | b'0'..=b'9'))?;
+    let is = |bytes: u8x16, byte: u8| bytes.simd_eq(u8x16::splat(byte));
+    let is_digit = |bytes: u8x16| bytes.max(u8x16::splat(b'0')).min(u8x16::splat(b'9')).simd_eq(bytes);
+    let thread_end = first_from(place, 0, |bytes| !(is(bytes, b' ') | is(bytes, b'\t') | is_digit(bytes)))?;
     // A space in the name means that this line was cut, and another runs on from it.
-    let name_end = thread_end + place[thread_end..].iter().position(|byte| matches!(byte, b':' | b' '))?;
-    let bracket = name_end + 1 + place[name_end + 1..].iter().position(|byte| !byte.is_ascii_digit())?;
+    let name_end = first_from(place, thread_end, |bytes| is(bytes, b':') | is(bytes, b' '))?;
+    let bracket = first_from(place, name_end + 1, |bytes| !is_digit(bytes))?;
     ([place[name_end], place[bracket]] == *b":]").then_some(())?;
     let (is_fatal, writer) = (line.as_bytes()[start] == b'F', &rest[thread_end..name_end]);
     let stamp = Stamp { layout: Layout::Glog, date, time_of_day, is_fatal, writer };
     Some(Stamped { prefix: &line[..start], stamp, message: rest[bracket + 1..].trim_ascii_start() })
+}
+
+/// The first place from `start` on that passes `test`. A loop over each byte would guess its end wrongly.
+#[inline(always)]
+fn first_from(text: &[u8], mut start: usize, test: impl Fn(u8x16) -> u8x16) -> Option<usize> {
+    loop {
+        let rest = text.get(start..).filter(|rest| !rest.is_empty())?;
+        let padded = || std::array::from_fn(|place| rest.get(place).copied().unwrap_or(0));
+        match test(u8x16::from_array(rest.first_chunk().map_or_else(padded, |bytes| *bytes))).to_bitmask() {
+            0 => start += 16,
+            passing => return Some(start + passing.trailing_zeros() as usize).filter(|found| *found < text.len()),
+        }
+    }
 }
 
 /// `[2015-01-14 13:11:53,924]` or `[06/22/2015 19:58:38.766]`

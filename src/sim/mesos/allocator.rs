@@ -117,7 +117,7 @@ impl Sim<'_> {
         nodes.retain(|node| self.agents[*node].is_active && self.allocator.is_worth_offering(&self.agents[*node].free));
         let (quotas, is_old) = (std::mem::take(&mut self.quotas), self.scenario.master.release < (1, 9, 0));
         let mut ledger = self.ledger(&quotas, is_old);
-        let (first, mut made) = (self.offers_made, Made::default());
+        let (first, mut made) = (self.offers_made, Made::with_capacity_and_hasher(nodes.len(), Default::default()));
         self.shuffle(&mut nodes);
         if !quotas.is_empty() {
             nodes.iter().for_each(|node| self.offer_agent(*node, Stage::Guarantees, &mut ledger, &mut made));
