@@ -71,7 +71,8 @@ export class App {
       mimeType: "text/plain",
       buffer: Buffer.from(content),
     }));
-    return this.page.locator("input[type=file]").setInputFiles(named);
+    // Playwright takes many seconds to hand over a large one.
+    return this.page.locator("input[type=file]").setInputFiles(named, { timeout: 60_000 });
   }
 
   async load(content) {

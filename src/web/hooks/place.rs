@@ -7,6 +7,7 @@ use crate::web::loader::Log;
 use crate::web::protocol::{FindNamed, NameOf};
 use crate::web::state::{Action, State};
 use gloo::timers::callback::Timeout;
+use std::cell::Cell;
 use std::rc::Rc;
 use yew::prelude::*;
 
@@ -58,10 +59,14 @@ pub fn use_place_in_address(log: &Log, state: &Rc<State>, fresh: Rc<State>, cont
     let is_implied = !is_own_file && looked_at == (fresh.place(of, None), None);
     use_effect_with(looked_at, move |(place, subject)| {
         let (place, subject) = (place.clone(), *subject);
+        // A busy worker can answer when something else is looked at.
+        let is_current = Rc::new(Cell::new(true));
+        let is_still = is_current.clone();
         let write = move |_: &Controls, selected: Option<String>| {
             let is_of_this = |link: &Link| {
                 let is_of_run = link.scenario.is_some() || link.tab.is_some();
-                link.log == address
+                is_still.get()
+                    && link.log == address
                     && is_run == is_of_run
                     && (!is_own_file || link.place.as_ref().is_some_and(|place| place.of == of))
             };
@@ -75,6 +80,9 @@ pub fn use_place_in_address(log: &Log, state: &Rc<State>, fresh: Rc<State>, cont
             if is_step { after.go() } else { after.show() }
         };
         let pause = Timeout::new(STILL_MS, move || controls.ask(NameOf { subject }, write));
-        move || drop(pause)
+        move || {
+            is_current.set(false);
+            drop(pause);
+        }
     });
 }
