@@ -35,17 +35,19 @@ export function scenarioFile(name, text) {
  */
 export const simulatedLog = (name, scenario) =>
   kept(`${name}.log`, (path) =>
-    execFileSync(COMMAND, ["simulate", scenarioFile(name, scenario), "--log", path], { maxBuffer: 1 << 28 }),
+    execFileSync(COMMAND, ["simulate", scenarioFile(name, scenario), "--log", path], {
+      stdio: ["ignore", "ignore", "inherit"],
+    }),
   );
 
 /**
  * Five roles share agents that have room for eight tasks each. A framework takes four at a time, of four lengths.
- * @param {{ agents: number, frameworks: number, tasks: number, id?: string }} size
+ * @param {{ agents: number, frameworks: number, tasks: number }} size
  */
-export function mesos({ agents, frameworks, tasks, id = "{name}-{n}" }) {
+export function mesos({ agents, frameworks, tasks }) {
   const work = [11, 17, 23, 31].map(
     (seconds) =>
-      `{ count = ${Math.ceil(tasks / frameworks / 4)}, resources = "cpus:1;mem:4096", duration = "${seconds}.${seconds}s", id = "${id}" }`,
+      `{ count = ${Math.ceil(tasks / frameworks / 4)}, resources = "cpus:1;mem:4096", duration = "${seconds}.${seconds}s", id = "{name}-{n}" }`,
   );
   const roles = [0, 1, 2, 3, 4].map(
     (role) => `[[tenants]]
@@ -90,11 +92,24 @@ tasks = [{ count = 400, duration = "100ms" }]
  */
 export function mesosLog(megabytes) {
   const TRIED = 10_000;
-  // The simulator stops at two million tasks, so the largest log has long ids.
-  const id = `{name}-{n}${megabytes > 1000 ? ".{uuid}".repeat(6) : ""}`;
-  const of = (/** @type {number} */ tasks) => mesos({ agents: 72, frameworks: 25, tasks, id });
-  const bytesOfTask = statSync(simulatedLog(`mesos-trial-${id.length}`, of(TRIED))).size / TRIED;
+  const of = (/** @type {number} */ tasks) => mesos({ agents: 72, frameworks: 25, tasks });
+  const bytesOfTask = statSync(simulatedLog("mesos-trial", of(TRIED))).size / TRIED;
   return simulatedLog(`mesos-${megabytes}-mb`, of((megabytes * 1e6) / bytesOfTask));
+}
+
+/** Over 4 GB, which is more than the simulator writes: one run on each of several days, each under another master. */
+export function hugeMesosLog() {
+  const source = mesosLog(254);
+  return kept("mesos-huge.log", (path) => {
+    const [run, file] = [readFileSync(source, "latin1"), openSync(path, "w")];
+    const master = run.match(/framework ([\da-f]{8})-/)?.[1] ?? "";
+    for (let [day, written] = [1, 0]; written < 4e9; day++) {
+      const digits = String(day).padStart(2, "0");
+      const copy = run.replace(/^I0101/gm, `I01${digits}`).replaceAll(master, master.slice(0, -2) + digits);
+      written += writeSync(file, copy, null, "latin1");
+    }
+    closeSync(file);
+  });
 }
 
 /**

@@ -93,7 +93,7 @@ const ROWS = {
     }
   },
   async huge() {
-    const log = given.huge ?? inputs.mesosLog(4050);
+    const log = given.huge ?? inputs.hugeMesosLog();
     const { ms, bytes, steps, cancelMs } = await page.cancelAndOpen(log);
     const seen = `${time(ms)}, ${size(bytes)}; ${steps} steps of progress; cancels in ${time(cancelMs)}`;
     print(`page, ${sizeOf(log)}`, seen, "", "", "", verdict(steps > 10));

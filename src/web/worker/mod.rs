@@ -30,6 +30,7 @@ pub fn start_worker() {
     let on_message = move |event: &web_sys::Event| {
         let Some(data) = event.dyn_ref().map(MessageEvent::data) else { return };
         if let Some(files) = data.dyn_ref::<Array>() {
+            desk.rehearsal = None;
             let (files, session) = (files.iter().filter_map(|file| file.dyn_into().ok()).collect(), session.clone());
             wasm_bindgen_futures::spawn_local(async move { _ = session.replace(announce(load(files).await, None)) });
         } else if let Some(scenario) = data.as_string() {
