@@ -75,7 +75,7 @@ fn label(catalog: &mut Catalog) {
     catalog.nodes.rows_mut().iter_mut().zip(nodes).for_each(|(node, label)| node.label = label);
 }
 
-/// For each name and id: the name if it is unique, else with the id's end, else with the whole id.
+/// For each name and id: the name if it is unique, else with the id's end, with its start and end, or with all of it.
 fn labels(things: Vec<(Option<&str>, &str)>, noun: &str, ends: char) -> Vec<String> {
     let short = |name: &str| text::shortened(&text::printable(name.trim()), LONGEST_LABEL).into_owned();
     let names: Vec<_> = things.iter().map(|(name, _)| name.map(short).filter(|name| !name.is_empty())).collect();
@@ -89,7 +89,12 @@ fn labels(things: Vec<(Option<&str>, &str)>, noun: &str, ends: char) -> Vec<Stri
         .zip(&things)
         .map(|(name, (_, id))| name.clone().unwrap_or_else(|| with(name, &id_end(id))))
         .collect();
-    for more_of_id in [&id_end as &dyn Fn(&str) -> String, &str::to_owned] {
+    // Each master counts from zero, and its own id comes first.
+    let both_ends = |id: &str| match id.split_once('-').filter(|(_, rest)| rest.contains('-')) {
+        Some((start, _)) => format!("{start}…{}", id_end(id)),
+        None => id.to_owned(),
+    };
+    for more_of_id in [&id_end as &dyn Fn(&str) -> String, &both_ends, &str::to_owned] {
         let mut uses = FxHashMap::<String, u32>::default();
         labels.iter().for_each(|label| *uses.entry(label.clone()).or_default() += 1);
         for ((label, name), (_, id)) in
@@ -99,4 +104,16 @@ fn labels(things: Vec<(Option<&str>, &str)>, noun: &str, ends: char) -> Vec<Stri
         }
     }
     labels
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn namesakes_get_as_little_of_their_ids_as_tells_them_apart() {
+        let ids = ["aa-x-0000", "aa-x-0001", "bb-x-0001", "cc-x-0002", "cc-y-0002"];
+        let labels = labels(ids.map(|id| (Some("web"), id)).to_vec(), "framework", '-');
+        assert_eq!(labels, ["web · 0000", "web · aa…0001", "web · bb…0001", "web · cc-x-0002", "web · cc-y-0002"]);
+    }
 }
