@@ -54,7 +54,7 @@ pub struct Tenant {
     pub revives: Vec<Micros>,
     /// The most that passed from one of its offers to the end of the filter that the answer set.
     pub longest_refusal: Micros,
-    /// The tasks that it wanted at the end and had not launched. Only a simulation knows.
+    /// The tasks that it wanted at the end and had not launched. Only a simulation, or Spark's log, tells.
     pub unlaunched: Option<usize>,
     /// The size of the first of those.
     pub next_need: Option<Amounts>,

@@ -100,7 +100,7 @@ impl Sim<'_> {
         is_watching
     }
 
-    /// Chooses victims for one request after another, until `memory` is on its way to the application.
+    /// Chooses victims for one request after another, until the `wanted` memory is on its way to the application.
     fn make_room(&mut self, home: usize, id: TenantId, wanted: Milli, doomed: &mut Doomed, is_by_priority: bool) {
         while doomed.promised.get(&id).copied().unwrap_or(0) < wanted {
             let Some((_, ask)) = self.apps[id].next_ask() else { return };

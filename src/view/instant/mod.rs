@@ -75,7 +75,7 @@ pub struct PlaceBars {
 pub struct Rank {
     pub tenant: TenantId,
     pub label: String,
-    /// Used and offered, of the cluster.
+    /// Of the cluster: what it uses, and in Mesos also what it is offered.
     pub share: String,
     pub resource: String,
     /// Mesos' Max Share, the memory that an application holds, or the cores that a job waits for.
