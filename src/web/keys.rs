@@ -1,4 +1,4 @@
-//! The keyboard. W, A, S and D are bound by position, so that W, A, S and D sit together on any layout.
+//! The keyboard. W, A, S and D are bound by position, so that they sit together on any layout.
 
 use super::controls::Controls;
 use super::state::{Action, State};
