@@ -24,7 +24,7 @@ pub const STANDARD_INPUT: &str = "-";
   journalctl -u mesos-master | fairscope analyze - --svg timeline.svg
   fairscope analyze logs.zip marathon.log --fail-on problem --markdown
   fairscope analyze master.log --csv tasks --perfetto trace.json --redacted shared.log
-  tail -F mesos-master.INFO | fairscope analyze --follow -")]
+  tail -n +1 -F mesos-master.INFO | fairscope analyze --follow -")]
 pub struct Arguments {
     /// Logs (plain, compressed or in an archive) or folders of them, in any order; - is standard input
     #[arg(required = true, value_name = "FILE")]
@@ -96,7 +96,7 @@ pub fn files_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
 pub fn read(files: &[PathBuf]) -> Result<Analysis, Error> {
     let is_stdin = |file: &Path| file == Path::new(STANDARD_INPUT);
     let open = |file: &PathBuf| match file {
-        _ if is_stdin(file) => Ok(Source::from_pipe("standard input", io::stdin())),
+        _ if is_stdin(file) => Ok(Source::from_pipe(super::STDIN, io::stdin())),
         _ if file.is_file() => Ok(Source::new(file.display().to_string(), OnDemand::new(file.clone()))),
         _ => Source::open(file),
     };

@@ -1,5 +1,6 @@
 //! `fairscope analyze --follow -`: prints events and findings as the lines come.
 
+use super::STDIN;
 use super::{Failure, tell};
 use crate::analysis::{Analysis, conclude};
 use crate::error::Error;
@@ -15,7 +16,6 @@ use std::io::{self, BufWriter, Read, Write};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-const NAME: &str = "standard input";
 /// The lines of one step come together, so the result is drawn once they pause.
 const PAUSE: Duration = Duration::from_millis(100);
 /// If they do not pause, it is drawn this often.
@@ -31,7 +31,7 @@ pub fn run(as_json: bool) -> Result<Analysis, Failure> {
     loop {
         let has_paused = match chunks.recv_timeout(PAUSE) {
             Ok(chunk) => {
-                follower.unread.extend(chunk.map_err(|reason| format!("Cannot read {NAME}: {reason}."))?);
+                follower.unread.extend(chunk.map_err(|reason| format!("Cannot read {STDIN}: {reason}."))?);
                 waiting_since.get_or_insert_with(Instant::now);
                 false
             }
@@ -52,7 +52,7 @@ pub fn run(as_json: bool) -> Result<Analysis, Failure> {
             (waiting_since, resting_until) = (None, Instant::now() + now.elapsed() * REST_FOR_WORK);
         }
     }
-    follower.input.append(NAME, &follower.unread, &mut follower.reader)?;
+    follower.input.append(STDIN, &follower.unread, &mut follower.reader)?;
     let analysis = follower.analysis()?;
     follower.print_news(&analysis)?;
     analysis.warnings.iter().for_each(|warning| tell(warning));
@@ -93,7 +93,7 @@ struct Follower {
 impl Follower {
     fn new(as_json: bool) -> Self {
         let mut reader = Reader::default();
-        reader.start_file(NAME);
+        reader.start_file(STDIN);
         let (events_shown, findings_shown) = Default::default();
         Self {
             as_json,
@@ -109,7 +109,7 @@ impl Follower {
     fn read_whole_lines(&mut self) -> Result<(), Error> {
         let whole = memchr::memrchr(b'\n', &self.unread).map(|end| end + 1);
         let count = whole.unwrap_or(if self.unread.len() > LONGEST_LINE_BYTES { self.unread.len() } else { 0 });
-        self.input.append(NAME, self.unread.drain(..count).as_slice(), &mut self.reader)
+        self.input.append(STDIN, self.unread.drain(..count).as_slice(), &mut self.reader)
     }
 
     /// What the input shows if it ends here.

@@ -18,6 +18,9 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+/// What messages call the input `-`.
+const STDIN: &str = "standard input";
+
 /// See who got what, who waited and why, from a cluster scheduler's log.
 #[derive(Parser)]
 #[command(

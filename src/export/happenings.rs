@@ -9,7 +9,7 @@ pub struct Happening {
     #[serde(skip)]
     at: Micros,
     pub clock: String,
-    /// `task`, `framework`, `agent`, `offer`, YARN's words for the first three, or what a notice is of.
+    /// `task`, `framework`, `agent`, `offer`, YARN's or Spark's words for the first three, or what a notice is of.
     pub kind: &'static str,
     pub text: String,
 }

@@ -20,7 +20,7 @@ const ZIP_DIRECTORY: [[u8; 4]; 3] = [*b"PK\x01\x02", *b"PK\x05\x06", *b"PK\x06\x
 const LONGEST_ZIP_TRAILER: usize = 24;
 const TAR_BLOCK: u64 = 512;
 
-fn bytes<const N: usize>(stream: &mut dyn BufRead) -> io::Result<[u8; N]> {
+pub fn bytes<const N: usize>(stream: &mut dyn BufRead) -> io::Result<[u8; N]> {
     let mut bytes = [0; N];
     stream.read_exact(&mut bytes).map(|()| bytes)
 }

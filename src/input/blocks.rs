@@ -1,5 +1,6 @@
 //! The framings of lz4, snappy and lzf that Spark writes. They are Java libraries' own, and no crate reads them.
 
+use super::archive::bytes;
 use std::io::{self, BufRead, Cursor, ErrorKind, Read};
 use twox_hash::XxHash32;
 
@@ -39,11 +40,6 @@ impl<R: BufRead> Read for Blocks<R> {
 
 fn damaged() -> io::Error {
     io::Error::new(ErrorKind::InvalidData, "a block cannot be unpacked")
-}
-
-fn bytes<const N: usize>(stream: &mut dyn BufRead) -> io::Result<[u8; N]> {
-    let mut bytes = [0; N];
-    stream.read_exact(&mut bytes).map(|()| bytes)
 }
 
 fn room_for(length: usize) -> io::Result<Vec<u8>> {

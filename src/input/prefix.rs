@@ -1,8 +1,7 @@
 //! What syslog, Compose, grep and others put before a line: what it says, and how to know it again.
 
 use super::stamp::{self, Date};
-
-const MONTHS: [&str; 12] = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+use crate::trace::time::MONTHS;
 
 /// The quote marks and the indent that `line` starts with.
 pub fn margin(line: &str) -> &str {

@@ -1,11 +1,11 @@
 //! What the reasons that Mesos gives come to. The master logs them, and Marathon repeats them.
 
+use super::{Read, Unread};
 use crate::trace::{Cause, Departure, TaskState};
 
 /// Words in the reason for a removal, and what they come to.
-const DEPARTURES: [(&str, Departure); 12] = [
+const DEPARTURES: [(&str, Departure); 11] = [
     ("did not re", Departure::NotBack),
-    ("did not register", Departure::NotBack),
     ("after master failover", Departure::NotBack),
     ("health check", Departure::Unreachable),
     ("unreachable", Departure::Unreachable),
@@ -20,6 +20,10 @@ const DEPARTURES: [(&str, Departure); 12] = [
 
 pub fn departure(reason: &str) -> Option<Departure> {
     DEPARTURES.iter().find(|(words, _)| reason.contains(words)).map(|(_, departure)| *departure)
+}
+
+pub fn state(name: &str) -> Read<TaskState> {
+    TaskState::from_name(name).ok_or(Unread::Malformed("the task's state is not one that Mesos has"))
 }
 
 /// Why a task ended in `state`.

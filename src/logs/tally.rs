@@ -30,7 +30,7 @@ pub struct Tally {
     pub ignored: u32,
     pub malformed: u32,
     pub malformed_examples: Vec<(&'static str, Example)>,
-    /// By the source file that wrote them; empty for lines without a stamp.
+    /// By the source file or logger that wrote them; empty for lines without a stamp.
     ignored_kinds: IndexMap<Box<str>, (u32, Example), FxBuildHasher>,
     /// The lines of the latest record, if they count as ignored. The next may be on the same line.
     just_ignored: u32,
@@ -76,7 +76,7 @@ impl Tally {
         self.ignored < self.total() || !self.ignored_kinds.is_empty()
     }
 
-    /// Source file (`None` for lines without a stamp), count and first line of each kind, commonest first.
+    /// Writer (`None` for lines without a stamp), count and first line of each kind, commonest first.
     pub fn ignored_kinds(&self) -> Vec<(Option<&str>, u32, &Example)> {
         let mut kinds: Vec<_> = self
             .ignored_kinds

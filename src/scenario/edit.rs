@@ -135,8 +135,7 @@ pub fn long_text(text: &str) -> Value {
 
 fn new_table(section: Section, siblings: &ArrayOfTables, system: System) -> Table {
     let (mut table, stem) = (Table::new(), section.noun(system));
-    let usual_size =
-        section.fields(system).iter().find(|field| field.key == "resources").map_or("", |field| field.default);
+    let usual_size = section.field(system, "resources").map_or("", |field| field.default);
     if section == Section::Tasks {
         table.extend((system != System::Spark).then(|| ("resources", value(usual_size))));
         table["duration"] = value("30s");
@@ -168,7 +167,7 @@ mod tests {
     const TEXT: &str = "version = 1\nsystem = \"mesos\"\n\n[[nodes]]\nname = \"a\"\nresources = \"cpus:4\" # small\n";
 
     fn field(section: Section, key: &str) -> &'static Field {
-        section.fields(System::Mesos).iter().find(|field| field.key == key).unwrap()
+        section.field(System::Mesos, key).unwrap()
     }
 
     fn edited(text: &str, edit: Edit) -> String {

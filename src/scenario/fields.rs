@@ -129,6 +129,10 @@ const TASKS: &[Field] = &[
 ];
 
 impl Section {
+    pub fn field(self, system: System, key: &str) -> Option<&'static Field> {
+        self.fields(system).iter().find(|field| field.key == key)
+    }
+
     pub fn fields(self, system: System) -> &'static [Field] {
         let of_each = match self {
             Self::Top => [TOP, yarn::TOP, spark::TOP],

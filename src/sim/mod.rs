@@ -11,9 +11,16 @@ pub use transcript::Replay;
 
 use crate::diagnose::Remedy;
 use crate::scenario::{AnyScenario, Problem};
-use crate::trace::Trace;
 use crate::trace::event::Event;
+use crate::trace::time::DAY;
+use crate::trace::{Micros, Origin, Trace};
 use std::io;
+
+const LONGEST_RUN: Micros = 3_650 * DAY;
+/// The midnight at which every run starts.
+const ORIGIN: Origin = Origin { start: jiff::civil::date(2001, 1, 1).at(0, 0, 0, 0), knows_year: false };
+/// The same, in milliseconds since 1970.
+const START: i64 = 978_307_200_000;
 
 /// A finished run.
 pub enum Run {

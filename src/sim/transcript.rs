@@ -37,6 +37,11 @@ pub fn time(at: Micros) -> String {
     quoted(&write_duration(at))
 }
 
+pub fn median(mut values: Vec<Micros>) -> Option<Micros> {
+    values.sort_unstable();
+    values.get(values.len() / 2).copied()
+}
+
 pub fn invalid(problem: Problem) -> String {
     format!("This log gives no valid scenario. {}: {}", problem.key, problem.message)
 }

@@ -333,7 +333,12 @@ impl Trace {
         (!names.is_empty()).then(|| names.join(", "))
     }
 
-    /// The numbers of the lines about `subject`, ascending.
+    /// Whether it is an ApplicationMaster's container.
+    pub fn is_of_master(&self, held: &Holding) -> bool {
+        matches!(held.holder, Subject::Task(task) if self.tasks[task].is_master)
+    }
+
+    /// The numbers of the lines about the subjects that are wanted, ascending.
     pub fn lines_about(&self, is_wanted: impl Fn(Subject) -> bool) -> Vec<u32> {
         let mut lines: Vec<_> =
             self.moments.iter().filter(|moment| is_wanted(moment.subject)).map(|moment| moment.line).collect();

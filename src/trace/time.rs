@@ -12,6 +12,7 @@ pub const SECOND: Micros = 1_000_000;
 pub const MINUTE: Micros = 60 * SECOND;
 pub const HOUR: Micros = 60 * MINUTE;
 pub const DAY: Micros = 24 * HOUR;
+pub const MONTHS: [&str; 12] = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
 /// The end of a span that the input does not see end.
 pub const OPEN: Micros = Micros::MAX;
 
@@ -147,7 +148,6 @@ impl Origin {
 
     /// `Oct 27`
     pub fn day(&self, at: Micros) -> String {
-        const MONTHS: [&str; 12] = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
         let then = self.date_time(at);
         format!("{} {}", MONTHS[then.month() as usize - 1], then.day())
     }

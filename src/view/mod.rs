@@ -22,3 +22,7 @@ pub mod viewport;
 
 /// Stands for a value that the input does not give.
 pub const UNKNOWN: &str = "unknown";
+
+fn inferred(text: String, is_inferred: bool) -> String {
+    if is_inferred { text + " (inferred)" } else { text }
+}

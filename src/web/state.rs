@@ -38,6 +38,8 @@ pub struct State {
     pub selected: Option<Subject>,
     pub search: String,
     pub tab: Tab,
+    /// The table that the drawer opens on, and goes back to.
+    first_table: TableKind,
     pub lines: LineScope,
     /// The drawer keeps to the bottom of the window, so that the answer to a click is seen.
     pub is_drawer_pinned: bool,
@@ -83,6 +85,7 @@ impl State {
     /// The time axis reaches at least to `least_end`.
     pub fn new(summary: &Summary, least_end: Micros) -> Self {
         let end = summary.end.max(least_end);
+        let first_table = if summary.marks.has_master { TableKind::Tenants } else { TableKind::Tasks };
         let telling =
             summary.findings.first().map_or(Span { start: summary.start, end: summary.end }, |finding| finding.span);
         Self {
@@ -100,7 +103,8 @@ impl State {
             expanded: summary.expanded.clone(),
             selected: None,
             search: String::new(),
-            tab: Tab::Table(if summary.marks.has_master { TableKind::Tenants } else { TableKind::Tasks }),
+            tab: Tab::Table(first_table),
+            first_table,
             lines: LineScope::All,
             is_drawer_pinned: false,
         }
@@ -224,7 +228,7 @@ impl State {
             Action::Dismiss => {
                 (self.selected, self.is_drawer_pinned) = (None, false);
                 if self.tab == Tab::Details {
-                    self.tab = Tab::Table(TableKind::Tenants);
+                    self.tab = Tab::Table(self.first_table);
                 }
             }
         }

@@ -30,6 +30,8 @@ use std::collections::BTreeMap;
 
 /// Nobody reads more of one kind. Those of most repeats, and then the longest, are kept.
 const MOST_OF_A_KIND: usize = 200;
+/// Explaining a wait costs a pass over all that ran meanwhile.
+const MOST_HOLDINGS_PASSED: usize = 20_000_000;
 const MOST_LINES_CITED: usize = 12;
 const MOST_NAMED: usize = 3;
 

@@ -5,8 +5,6 @@ use crate::text;
 
 /// Any tenant can wait one allocation run for an offer, and a second if it just missed the first.
 const USUAL_WAIT_IN_RUNS: i64 = 2;
-/// Explaining a wait costs a pass over all that ran meanwhile.
-const MOST_HOLDINGS_PASSED: usize = 20_000_000;
 
 pub fn waited_for_resources(trace: &Trace) -> Vec<Finding> {
     let wait = |id: TenantId| Some((trace.first_task_wait(trace.tenant(id))?, id));
@@ -42,7 +40,7 @@ fn for_resources(trace: &Trace, id: TenantId) -> Option<Finding> {
         .into_iter()
         .map(|(tenant, load)| (load.used.get(kind), tenant))
         .collect();
-    holders.sort_by_key(|(amount, _)| std::cmp::Reverse(*amount));
+    holders.sort_by_key(|(amount, _)| Reverse(*amount));
     let kinds = trace.kinds();
     let holders = holders.into_iter().filter(|(amount, _)| *amount > 0);
     let holders = holders.map(|(amount, tenant)| {

@@ -64,7 +64,7 @@ impl<'a> Occupancy<'a> {
                 Taking::Container(held) => {
                     let trace = self.trace;
                     let size = held.size.map(|size| trace.catalog.amounts(size).clone()).unwrap_or_default();
-                    let is_master = matches!(held.holder, Subject::Task(id) if trace.tasks[id].is_master);
+                    let is_master = trace.is_of_master(held);
                     let change = |usage: &mut Usage| {
                         let sum = |sum: &mut Amounts| if begins { *sum += &size } else { *sum -= &size };
                         usage.last_start = usage.last_start.max(held.span.start);

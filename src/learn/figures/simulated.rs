@@ -47,7 +47,6 @@ pub fn roles(scene: &mut Scene<'_>, loaded: &mut Loaded) {
 pub fn trouble(scene: &mut Scene<'_>, loaded: &mut Loaded) {
     let at = instant(scene, &loaded.analysis.trace);
     let problem = loaded.analysis.findings.iter().find(|finding| finding.severity == Severity::Problem);
-    scene.facts.set("problem", problem.map_or("none", |finding| &finding.kind));
     let text = problem.map_or("No problem found.".to_owned(), |finding| {
         format!("{}: {}", capitalized(&finding.kind_in_words(loaded.analysis.trace.system())), finding.summary)
     });

@@ -4,7 +4,7 @@ use super::{Message, Rule};
 use crate::logs::scan::{self, CUT_SHORT, cut, cut_last, expect};
 use crate::logs::{Read, Unread, reasons};
 use crate::trace::event::{TaskChange as Change, What};
-use crate::trace::{NoticeKind, TaskState, app_of_task, find_uuid};
+use crate::trace::{NoticeKind, app_of_task, find_uuid};
 
 pub const RULES: &[Rule] = &[
     ("Received status update for task ", |message, rest| status(message, rest, true)),
@@ -60,7 +60,7 @@ impl Message<'_> {
 fn status(message: &mut Message<'_>, rest: &str, is_first_word: bool) -> Read {
     let (name, _) = expect(rest, ": TASK_")?;
     let (state, why) = scan::first_word(&rest[name.len() + 2..]);
-    let state = TaskState::from_name(state).ok_or(Unread::Malformed("the task's state is not one that Mesos has"))?;
+    let state = reasons::state(state)?;
     let why = why.trim().strip_prefix('(').map_or("", |why| why.strip_suffix(')').unwrap_or(why));
     let (why, is_healthy) = cut_last(why, ", healthy: ").map_or((why, false), |(why, is)| (why, is == "true"));
     let change = match state {

@@ -61,10 +61,6 @@ impl Reader {
     }
 }
 
-fn state(name: &str) -> Read<TaskState> {
-    TaskState::from_name(name).ok_or(Unread::Malformed("the task's state is not one that Mesos has"))
-}
-
 fn added(reader: &mut Reader, rest: &str) -> Read {
     let Placed { name, size, tenant, node } = reader.placed(rest)?;
     reader.settings.shows_added_tasks = true;
@@ -109,7 +105,7 @@ struct Update<'a> {
 
 fn update<'a>(reader: &mut Reader, text: &'a str) -> Read<Update<'a>> {
     let (word, rest) = scan::first_word(text);
-    let state = state(word)?;
+    let state = reasons::state(word)?;
     if rest.starts_with(" (Status UUID") {
         reader.written_by(Releases::since(1, 5));
     }
@@ -163,7 +159,7 @@ fn updated(reader: &mut Reader, rest: &str) -> Read {
     let (name, framework) = expect(rest, " of framework ")?;
     let states = scan::first_word(framework).1;
     let latest = states.strip_prefix(" (latest state: ").or(states.strip_prefix(" to ")).ok_or(scan::CUT_SHORT)?;
-    let state = state(latest.split([',', ' ', ')']).next().unwrap_or_default())?;
+    let state = reasons::state(latest.split([',', ' ', ')']).next().unwrap_or_default())?;
     let tenant = Some(reader.framework_id(framework)?);
     // The update that this line follows says whether the task has only now reached the state.
     reader.emit_task(tenant, name, None, Change::StillIn(state))

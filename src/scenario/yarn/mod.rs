@@ -18,7 +18,6 @@ pub struct Scenario {
     pub clusters: Vec<ClusterSpec>,
     pub nodes: Vec<NodeSpec>,
     pub tenants: Vec<AppSpec>,
-    pub warnings: Vec<String>,
 }
 
 #[derive(Clone, Debug)]

@@ -24,7 +24,6 @@ pub fn read(top: &Entry<'_>) -> Read<Scenario> {
         seed: top.seed()?,
         nodes: top.each(Section::Nodes, |entry| node(entry, &mut nodes, &clusters, manager.day))?,
         tenants: top.each(Section::Tenants, |entry| application(entry, &mut tenants, &mut tasks))?,
-        warnings: Vec::new(),
         manager,
         clusters,
     };

@@ -3,14 +3,13 @@
 use super::Sim;
 use super::pool::Pool;
 use crate::scenario::MOST_TASKS;
+use crate::sim::LONGEST_RUN;
 use crate::text::{counted, duration, listed, printable};
 use crate::trace::Micros;
-use crate::trace::time::DAY;
 
 /// Offers that launch nothing could go round for ever, and each takes memory. A run may make this many,
 /// and more for each agent and each task launched.
 const MOST_OFFERS: (u64, u64, u64) = (500_000, 20, 2);
-const LONGEST_RUN: Micros = 3_650 * DAY;
 const MOST_NAMED: usize = 5;
 
 impl Sim<'_> {

@@ -18,6 +18,7 @@ mod tasks;
 #[cfg(test)]
 mod tests;
 
+use super::ORIGIN;
 use crate::diagnose::Explanation;
 use crate::scenario::Scenario;
 use crate::trace::event::{Event, What};
@@ -96,8 +97,8 @@ pub fn run(scenario: Scenario) -> (Trace, Run, Vec<String>) {
         unshared_resources: master.unshared_resources.clone(),
         ..Settings::default()
     };
-    let origin = Origin { start: jiff::civil::date(2001, 1, 1).at(0, 0, 0, 0), knows_year: false };
-    let mut trace = fold(Trace { origin, end, settings, catalog, is_simulated: true, ..Trace::default() }, &events);
+    let mut trace =
+        fold(Trace { origin: ORIGIN, end, settings, catalog, is_simulated: true, ..Trace::default() }, &events);
     trace.has_spark_tenants = scenario.tenants.iter().any(|tenant| tenant.spark.is_some());
     let within = trace.tasks.iter().filter_map(|(id, task)| Some((id, loads.get(&(task.tenant, task.name))?.clone())));
     trace.busy_within = within.collect();

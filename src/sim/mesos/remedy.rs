@@ -11,7 +11,7 @@ use crate::trace::{Reservations, Subject, System, TenantId, Trace};
 pub fn apply(remedy: &Remedy, trace: &Trace, scenario: &str) -> Option<(String, String)> {
     let read = Scenario::read(scenario).ok()?;
     let set = |section: Section, place: usize, key: &str, value: &str| {
-        let field = section.fields(System::Mesos).iter().find(|field| field.key == key)?;
+        let field = section.field(System::Mesos, key)?;
         Some(Edit::Set(vec![(section, place)], field, value.to_owned()))
     };
     let entries: rustc_hash::FxHashMap<_, _> = read

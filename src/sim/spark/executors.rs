@@ -76,12 +76,10 @@ impl Driver<'_> {
         added.into_iter().for_each(|executor| self.offer_one(executor));
     }
 
-    /// Returns its place among the executors.
-    pub fn add_executor(&mut self, name: &str, cores: u32) -> usize {
+    pub fn add_executor(&mut self, name: &str, cores: u32) {
         let executor = self.register(name, cores);
         self.redo_levels();
         self.offer_one(executor);
-        executor
     }
 
     fn register(&mut self, name: &str, cores: u32) -> usize {

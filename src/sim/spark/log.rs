@@ -1,7 +1,7 @@
 //! A run as Spark's event log, with the fields that bear on scheduling.
 
 use super::Run;
-use crate::sim::on_line;
+use crate::sim::{START, on_line};
 use crate::trace::event::Event;
 use crate::trace::spark::event::{Ending, Said, SetKey};
 use crate::trace::time::MILLISECOND;
@@ -10,8 +10,6 @@ use serde_json::{Map, Value, json};
 use std::io;
 
 pub const START_LINE: u32 = 3;
-/// The run's midnight, in milliseconds since 1970.
-const START: i64 = 978_307_200_000;
 
 /// As [`Ending::of`] reads it.
 pub fn reason(ending: Ending) -> &'static str {

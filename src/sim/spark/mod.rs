@@ -16,19 +16,19 @@ pub use remedy::mend;
 pub use replay::replay;
 pub use sweep::{Trial, sweep};
 
+use super::{LONGEST_RUN, ORIGIN};
 use crate::scenario::MOST_TASKS;
 use crate::scenario::spark::Scenario;
 use crate::text::{counted, duration, listed, printable};
 use crate::trace::event::Event;
 use crate::trace::spark::event::Said;
 use crate::trace::spark::{SetUp, Spark};
-use crate::trace::time::{DAY, MILLISECOND};
-use crate::trace::{Catalog, Micros, NameId, Origin, System, Trace};
+use crate::trace::time::MILLISECOND;
+use crate::trace::{Catalog, Micros, NameId, System, Trace};
 use rand_pcg::Pcg32;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
-const LONGEST_RUN: Micros = 3_650 * DAY;
 /// A long wait for locality with a short revive interval could tick for ever.
 const MOST_STEPS: u64 = 20_000_000;
 
@@ -195,10 +195,9 @@ pub fn run(scenario: &Scenario) -> (Trace, Run, Vec<String>) {
     });
     driver.emit([Said::Ended]);
     let spark = Spark { set_up: set_up(scenario, &driver.pools), ..Spark::default() };
-    let origin = Origin { start: jiff::civil::date(2001, 1, 1).at(0, 0, 0, 0), knows_year: false };
     let Driver { now: end, catalog, events, .. } = driver;
     let trace = crate::trace::spark::fold(
-        Trace { origin, end, catalog, spark, is_simulated: true, ..Trace::default() },
+        Trace { origin: ORIGIN, end, catalog, spark, is_simulated: true, ..Trace::default() },
         &events,
     );
     (trace, Run { events }, scenario.warnings.iter().cloned().chain(stop).collect())

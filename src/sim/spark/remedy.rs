@@ -9,7 +9,7 @@ use crate::trace::{Kind, Subject, System, Trace};
 pub fn mend(remedy: &Remedy, trace: &Trace, text: &str) -> Option<(String, String)> {
     let AnyScenario::Spark(scenario) = AnyScenario::read(text).ok()? else { return None };
     let set = |section: Section, place: usize, key: &str, value: &str| {
-        let field = section.fields(System::Spark).iter().find(|field| field.key == key)?;
+        let field = section.field(System::Spark, key)?;
         Some(Edit::Set(vec![(section, place)], field, value.to_owned()))
     };
     let cores = |place: usize, cores: i64| set(Section::Nodes, place, "resources", &format!("cores:{cores}"));

@@ -1,9 +1,9 @@
 //! The scenario that Spark's log amounts to: its executors, and its jobs with their recorded task times.
 
 use crate::diagnose::locality_waits;
-use crate::scenario::AnyScenario;
 use crate::scenario::spark::ELSEWHERE;
-use crate::sim::transcript::{Keys, Replay, Transcript, invalid, quoted, time, unreproduced};
+use crate::scenario::{AnyScenario, FORMAT_VERSION};
+use crate::sim::transcript::{Keys, Replay, Transcript, invalid, median, quoted, time, unreproduced};
 use crate::text::{bare_decimal, counted, duration, percent};
 use crate::trace::spark::event::Ending;
 use crate::trace::spark::{DEFAULT_LOCALITY_WAIT, DEFAULT_POOL, Locality, mode};
@@ -25,11 +25,10 @@ struct Builder<'a> {
 
 pub fn replay(trace: &Trace) -> Result<Replay, String> {
     let choosy = locality_waits(trace).into_iter().map(|(set, _)| set.stage).collect();
-    let mut lengths: Vec<_> = trace.tasks.rows().iter().filter_map(|task| Some(task.ended? - task.since)).collect();
-    lengths.sort_unstable();
-    let usual_task = lengths.get(lengths.len() / 2).copied().unwrap_or(SECOND);
+    let lengths = trace.tasks.rows().iter().filter_map(|task| Some(task.ended? - task.since));
+    let usual_task = median(lengths.collect()).unwrap_or(SECOND);
     let mut builder = Builder { trace, out: Transcript::default(), choosy, usual_task };
-    builder.out.table("", &vec![("version", "1".to_owned()), ("system", quoted("spark"))]);
+    builder.out.table("", &vec![("version", FORMAT_VERSION.to_string()), ("system", quoted("spark"))]);
     builder.out.assume("Each task takes as long as it did, wherever and beside whatever it runs", None);
     builder.rules();
     builder.executors()?;

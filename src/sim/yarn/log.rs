@@ -1,16 +1,13 @@
 //! A run as a ResourceManager's log, in the wording of 3.4. Lines with the cause of a wait are fairscope's own.
 
 use super::Run;
-use crate::sim::on_line;
+use crate::sim::{START, on_line};
 use crate::text::printable;
 use crate::trace::event::Event;
 use crate::trace::yarn::Scheduler;
 use crate::trace::yarn::event::{AppChange, AttemptChange, ContainerChange, NodeChange, Said};
 use crate::trace::*;
 use std::io;
-
-/// Stands for the ResourceManager's start in every id.
-const START: u64 = 978_307_200_000;
 
 pub fn container_id(app: TenantId, attempt: u32, number: u32) -> String {
     format!("container_{START}_{:04}_{attempt:02}_{number:06}", app.index() + 1)

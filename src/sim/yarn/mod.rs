@@ -23,13 +23,14 @@ mod tests;
 pub use remedy::mend;
 pub use replay::replay;
 
+use super::{LONGEST_RUN, ORIGIN};
 use crate::diagnose::settle_waits;
 use crate::queues::Tree;
 use crate::scenario::yarn::Scenario;
 use crate::scenario::{MOST_TASKS, Problem};
 use crate::text::{counted, duration, listed, printable};
 use crate::trace::event::Event;
-use crate::trace::time::{DAY, MINUTE};
+use crate::trace::time::MINUTE;
 use crate::trace::yarn::event::Said;
 use crate::trace::yarn::{self, Scheduler, SetUp};
 use crate::trace::*;
@@ -39,7 +40,6 @@ use state::{App, Cluster, Container, ContainerNumber, Machine};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-const LONGEST_RUN: Micros = 3_650 * DAY;
 /// A run that is stuck goes on this long, so that the waits can be seen.
 const SHOWN_STUCK: Micros = MINUTE;
 /// When each container has been preempted this often with nothing finishing, nothing ever will.
@@ -118,9 +118,9 @@ pub fn run(scenario: &Scenario) -> Result<(Trace, Run, Vec<String>), Problem> {
         ..SetUp::default()
     };
     let Sim { now: end, catalog, events, .. } = sim;
-    let origin = Origin { start: jiff::civil::date(2001, 1, 1).at(0, 0, 0, 0), knows_year: false };
     let yarn = yarn::Yarn { set_up, ..Default::default() };
-    let mut trace = yarn::fold(Trace { origin, end, catalog, yarn, is_simulated: true, ..Trace::default() }, &events);
+    let mut trace =
+        yarn::fold(Trace { origin: ORIGIN, end, catalog, yarn, is_simulated: true, ..Trace::default() }, &events);
     settle_waits(&mut trace, Some(&tree).filter(|_| scheduler != Scheduler::Fifo));
     Ok((trace, Run { events }, warnings))
 }

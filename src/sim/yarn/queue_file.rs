@@ -72,7 +72,7 @@ fn leaves_of(tree: &Tree, scenario: &Scenario) -> Leaves {
 
 /// The scheduler, the text of its file, that file read, and warnings.
 pub fn read(scenario: &Scenario) -> Result<(Scheduler, String, Tree, Vec<String>), Problem> {
-    let (manager, mut warnings, mut site) = (&scenario.manager, scenario.warnings.clone(), Properties::default());
+    let (manager, mut warnings, mut site) = (&scenario.manager, Vec::new(), Properties::default());
     for (key, value) in &manager.site {
         site.set(key, value);
         let hint = if Site::reads(&format!("yarn.{key}")) { " Write yarn. before it." } else { " Check its spelling." };

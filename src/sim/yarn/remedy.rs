@@ -11,7 +11,7 @@ use crate::trace::{Reservations, Subject, System, Trace};
 pub fn mend(remedy: &Remedy, trace: &Trace, text: &str) -> Option<(String, String)> {
     let AnyScenario::Yarn(scenario) = AnyScenario::read(text).ok()? else { return None };
     let set = |section: Section, place: usize, key: &str, value: &str| {
-        let field = section.fields(System::Yarn).iter().find(|field| field.key == key)?;
+        let field = section.field(System::Yarn, key)?;
         Some(Edit::Set(vec![(section, place)], field, value.to_owned()))
     };
     let (edits, words) = match remedy {

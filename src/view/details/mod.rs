@@ -4,8 +4,8 @@ mod marathon;
 mod spark;
 mod yarn;
 
-use super::UNKNOWN;
 use super::draw::{Ink, Panel};
+use super::{UNKNOWN, inferred};
 use crate::text::{counted, decimal, duration, printable, thousands};
 use crate::trace::*;
 use serde::{Deserialize, Serialize};
@@ -127,10 +127,6 @@ impl Facts<'_> {
         };
         self.several(name, wanted.map(item));
     }
-}
-
-fn inferred(text: String, is_inferred: bool) -> String {
-    if is_inferred { text + " (inferred)" } else { text }
 }
 
 fn task_counts(trace: &Trace, tasks: &[TaskId]) -> String {

@@ -2,6 +2,7 @@
 
 use super::{Cell, Columns, if_any, known, words};
 use crate::trace::*;
+use crate::view::inferred;
 use std::collections::BTreeMap;
 
 pub(super) fn app_columns(trace: &Trace) -> Columns<'_, App> {
@@ -50,11 +51,7 @@ pub(super) fn deployment_columns(trace: &Trace) -> Columns<'_, Deployment> {
     Columns::of(trace, trace.deployments.rows())
         .text("App", 220, |deployment| known(deployment.app, |app| words(&trace.catalog.apps[app].name)))
         .text("Outcome", 170, |deployment| {
-            words(format!(
-                "{}{}",
-                deployment.outcome.word(),
-                if deployment.outcome_inferred { " (inferred)" } else { "" }
-            ))
+            words(inferred(deployment.outcome.word().to_owned(), deployment.outcome_inferred))
         })
         .instant("Began", |deployment| known(deployment.started, Cell::Instant))
         .number("Open for", |deployment| {

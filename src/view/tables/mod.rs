@@ -97,7 +97,6 @@ pub struct Column {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Page {
-    pub kind: TableKind,
     pub columns: Vec<Column>,
     pub total: usize,
     pub first: usize,
@@ -142,7 +141,6 @@ type CellOf<'a> = Box<dyn Fn(usize) -> Cell<'a> + 'a>;
 
 pub struct Sheet<'a> {
     trace: &'a Trace,
-    kind: TableKind,
     len: usize,
     subject: Box<dyn Fn(usize) -> Subject + 'a>,
     columns: Vec<(Column, CellOf<'a>)>,
@@ -187,8 +185,8 @@ impl<'a, T> Columns<'a, T> {
         self.trace.catalog.largest_amounts().iter().take(MOST_RESOURCE_COLUMNS).fold(self, add)
     }
 
-    fn sheet(self, kind: TableKind, subject: impl Fn(usize) -> Subject + 'a) -> Sheet<'a> {
-        Sheet { trace: self.trace, kind, len: self.rows.len(), subject: Box::new(subject), columns: self.columns }
+    fn sheet(self, subject: impl Fn(usize) -> Subject + 'a) -> Sheet<'a> {
+        Sheet { trace: self.trace, len: self.rows.len(), subject: Box::new(subject), columns: self.columns }
     }
 
     /// Adds a column by row number, if `is_wanted`.
@@ -321,35 +319,33 @@ fn notice_columns(trace: &Trace) -> Columns<'_, Notice> {
 impl<'a> Sheet<'a> {
     pub fn new(trace: &'a Trace, kind: TableKind) -> Self {
         match kind {
-            TableKind::Stages => spark::stage_columns(trace).sheet(kind, |row| Subject::Stage(Id::from_index(row))),
+            TableKind::Stages => spark::stage_columns(trace).sheet(|row| Subject::Stage(Id::from_index(row))),
             TableKind::Tenants if trace.is_spark() => {
-                spark::job_columns(trace).sheet(kind, |row| Subject::Tenant(Id::from_index(row)))
+                spark::job_columns(trace).sheet(|row| Subject::Tenant(Id::from_index(row)))
             }
             TableKind::Tasks if trace.is_spark() => {
-                spark::task_columns(trace).sheet(kind, |row| Subject::Task(Id::from_index(row)))
+                spark::task_columns(trace).sheet(|row| Subject::Task(Id::from_index(row)))
             }
             TableKind::Queues if !trace.is_yarn() => {
-                spark::pool_columns(trace).sheet(kind, |row| Subject::Group(Id::from_index(row)))
+                spark::pool_columns(trace).sheet(|row| Subject::Group(Id::from_index(row)))
             }
-            TableKind::Queues => yarn::queue_columns(trace).sheet(kind, |row| Subject::Group(Id::from_index(row))),
-            TableKind::Waits => {
-                yarn::wait_columns(trace).sheet(kind, |row| Subject::Tenant(trace.yarn.waits[row].tenant))
-            }
+            TableKind::Queues => yarn::queue_columns(trace).sheet(|row| Subject::Group(Id::from_index(row))),
+            TableKind::Waits => yarn::wait_columns(trace).sheet(|row| Subject::Tenant(trace.yarn.waits[row].tenant)),
             TableKind::Tenants => {
                 if trace.is_yarn() { yarn::application_columns(trace) } else { tenant_columns(trace) }
-                    .sheet(kind, |row| Subject::Tenant(Id::from_index(row)))
+                    .sheet(|row| Subject::Tenant(Id::from_index(row)))
             }
-            TableKind::Tasks => task_columns(trace).sheet(kind, |row| Subject::Task(Id::from_index(row))),
-            TableKind::Offers => offer_columns(trace).sheet(kind, |row| Subject::Offer(Id::from_index(row))),
-            TableKind::Nodes => node_columns(trace).sheet(kind, |row| Subject::Node(Id::from_index(row))),
-            TableKind::Apps => marathon::app_columns(trace).sheet(kind, |row| Subject::App(Id::from_index(row))),
+            TableKind::Tasks => task_columns(trace).sheet(|row| Subject::Task(Id::from_index(row))),
+            TableKind::Offers => offer_columns(trace).sheet(|row| Subject::Offer(Id::from_index(row))),
+            TableKind::Nodes => node_columns(trace).sheet(|row| Subject::Node(Id::from_index(row))),
+            TableKind::Apps => marathon::app_columns(trace).sheet(|row| Subject::App(Id::from_index(row))),
             TableKind::Deployments => {
-                marathon::deployment_columns(trace).sheet(kind, |row| Subject::Deployment(Id::from_index(row)))
+                marathon::deployment_columns(trace).sheet(|row| Subject::Deployment(Id::from_index(row)))
             }
             TableKind::Instances => {
-                marathon::instance_columns(trace).sheet(kind, |row| Subject::Instance(Id::from_index(row)))
+                marathon::instance_columns(trace).sheet(|row| Subject::Instance(Id::from_index(row)))
             }
-            TableKind::Notices => notice_columns(trace).sheet(kind, |row| Subject::Notice(Id::from_index(row))),
+            TableKind::Notices => notice_columns(trace).sheet(|row| Subject::Notice(Id::from_index(row))),
         }
     }
 
@@ -402,7 +398,7 @@ impl<'a> Sheet<'a> {
             cells: (0..self.columns.len()).map(|column| self.text(*row, column)).collect(),
         };
         let rows = order.iter().skip(shown.start).take(shown.len()).map(row).collect();
-        Page { kind: self.kind, columns: self.columns(), total: order.len(), first: shown.start, rows }
+        Page { columns: self.columns(), total: order.len(), first: shown.start, rows }
     }
 }
 

@@ -3,6 +3,7 @@
 use super::{Cell, Columns, if_any, known, words};
 use crate::trace::yarn::{Application, Wait, pending, total};
 use crate::trace::*;
+use crate::view::inferred;
 
 pub(super) fn application_columns(trace: &Trace) -> Columns<'_, Tenant> {
     let id = |tenant: &Tenant| trace.catalog.find_tenant(&tenant.id).unwrap_or(Id::from_index(0));
@@ -83,7 +84,5 @@ pub(super) fn wait_columns(trace: &Trace) -> Columns<'_, Wait> {
         .instant("From", |wait| Cell::Instant(wait.span.start))
         .number("Lasted", |wait| Cell::Length(wait.span.length()))
         .text("Cause", 170, |wait| words(wait.blame.words()))
-        .text("Held back by", 260, |wait| {
-            words(wait.hold.words(trace.kinds()) + if wait.is_stated { "" } else { " (inferred)" })
-        })
+        .text("Held back by", 260, |wait| words(inferred(wait.hold.words(trace.kinds()), !wait.is_stated)))
 }

@@ -89,7 +89,7 @@ pub fn App() -> Html {
                         }
                     }
                 }
-                <button type="button" class="help-button" aria-label="Help" title="Help (?)" onclick={show_help.reform(|_| ())}>{"?"}</button>
+                <button type="button" aria-label="Help" title="Help (?)" onclick={show_help.reform(|_| ())}>{"?"}</button>
                 <input ref={file_input} type="file" multiple=true hidden=true aria-label="Log files" onchange={on_files} />
             </header>
             <main>

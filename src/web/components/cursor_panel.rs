@@ -130,7 +130,7 @@ fn bar(bar: &Bar) -> Html {
 fn cluster_bar(of_kind: &Bar) -> Html {
     html! {
         <div class="resource" data-resource={of_kind.name.clone()}>
-            <span class="resource-name"><strong>{&of_kind.name}</strong>{" "}<span class="figure">{&of_kind.figure}</span></span>
+            <span><strong>{&of_kind.name}</strong>{" "}<span class="figure">{&of_kind.figure}</span></span>
             <span class="breakdown">{&of_kind.breakdown}</span>
             {bar(of_kind)}
         </div>

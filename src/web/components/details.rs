@@ -26,7 +26,7 @@ pub fn Details(Props { subject, controls }: &Props) -> Html {
     let explanation =
         use_answer(&controls.engine, if let Subject::Offer(offer) = subject { Some(Explain { offer }) } else { None });
     html! {
-        <div class={classes!("details", (explanation.is_some() || details.iter().any(|details| details.picture.is_some())).then_some("explained"))}>
+        <div class="details">
             <section class="about" aria-label="Facts">
                 if let Some(details) = &details {
                     <div class="about-head">
@@ -92,7 +92,7 @@ fn why(Explanation { answer, contenders, caveats, .. }: &Explanation, controls: 
                 </th>
                 <td class="number">{&contender.cluster_share}</td>
                 if let Some(share) = &contender.role_share { <td class="number">{share}</td> }
-                <td class="verdict">{&contender.verdict}</td>
+                <td class="outcome">{&contender.verdict}</td>
             </tr>
         }
     };

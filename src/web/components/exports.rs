@@ -3,6 +3,7 @@
 use crate::export::csv::Rows;
 use crate::trace::System;
 use crate::view::tables::TableKind;
+use crate::web::canvas::context_of;
 use crate::web::hooks::use_document_event;
 use crate::web::keys::is_within;
 use crate::web::loader::Log;
@@ -13,7 +14,7 @@ use js_sys::Promise;
 use std::rc::Rc;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, CanvasRenderingContext2d, Element, HtmlCanvasElement, HtmlElement, HtmlImageElement, Url};
+use web_sys::{Blob, Element, HtmlCanvasElement, HtmlElement, HtmlImageElement, Url};
 use yew::prelude::*;
 
 /// A picture has twice the drawing's size, if that keeps it within what browsers can hold.
@@ -112,8 +113,7 @@ async fn picture_of(svg: &Blob) -> Result<Blob, JsValue> {
     let canvas: HtmlCanvasElement = gloo::utils::document().create_element("canvas")?.unchecked_into();
     canvas.set_width(width as u32);
     canvas.set_height(height as u32);
-    let context: CanvasRenderingContext2d = canvas.get_context("2d")?.ok_or(JsValue::NULL)?.unchecked_into();
-    context.draw_image_with_html_image_element_and_dw_and_dh(&image, 0.0, 0.0, width, height)?;
+    context_of(&canvas)?.draw_image_with_html_image_element_and_dw_and_dh(&image, 0.0, 0.0, width, height)?;
     Url::revoke_object_url(&image.src())?;
     let encoded = Promise::new(&mut |give, fail| _ = canvas.to_blob(&give).map_err(|error| fail.call1(&error, &error)));
     JsFuture::from(encoded).await?.dyn_into()

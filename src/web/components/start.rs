@@ -36,7 +36,8 @@ const SPARK_SAMPLES: [(&str, &str, &str); 3] = [
     ("spark-straggler.snappy", "One slow task", "A single partition holds up its stage, and the next."),
 ];
 
-const MARATHON_SAMPLE: &str = "A crash, a new id and a stuck deployment";
+const MARATHON_FILE: &str = "marathon-failover.log.gz";
+const MARATHON_TITLE: &str = "A crash, a new id and a stuck deployment";
 
 const HOW_TO_GET: [(&str, &str); 6] = [
     ("Spark: the event log, or Download in the History Server", "hdfs dfs -get \"$EVENT_LOG_DIR/*APP_ID*\""),
@@ -132,7 +133,7 @@ pub fn Start(Props { is_shown, awaits_log, text_box, on_open, on_choose, adding_
                 <ul class="samples">{for YARN_SAMPLES.map(sample)}</ul>
                 <h2>{"Of a real Mesos master"}</h2>
                 <ul class="samples">{for SAMPLES.map(sample)}</ul>
-                <p class="written-sample">{"Or an example written in the wording of Marathon 0.7: "}{link_button(MARATHON_SAMPLE, on_open.reform(|_| sample_input(MARATHON_SAMPLE, "marathon-failover.log.gz")))}</p>
+                <p class="written-sample">{"Or an example written in the wording of Marathon 0.7: "}{link_button(MARATHON_TITLE, on_open.reform(|_| sample_input(MARATHON_TITLE, MARATHON_FILE)))}</p>
                 <p class="written-sample">{"New to all this? "}<a href={link::to_lesson("")}>{"Learn how a cluster is shared"}</a>{", in thirteen short lessons."}</p>
             }
             <h2>{"How to get the log"}</h2>
@@ -149,8 +150,9 @@ fn sample_input(title: &'static str, file: &str) -> Input {
 
 /// The log at `address`, under a sample's title or its file's name.
 pub fn hosted(address: &str) -> Input {
-    let all = SAMPLES.iter().chain(&YARN_SAMPLES).chain(&SPARK_SAMPLES);
-    let sample = all.into_iter().find(|(file, ..)| address.strip_prefix("samples/") == Some(file));
+    let mut all =
+        SAMPLES.iter().chain(&YARN_SAMPLES).chain(&SPARK_SAMPLES).chain(&[(MARATHON_FILE, MARATHON_TITLE, "")]);
+    let sample = all.find(|(file, ..)| address.strip_prefix("samples/") == Some(file));
     let file = address.split('?').next().and_then(|path| path.rsplit('/').next()).unwrap_or(address);
     Input::Hosted { title: sample.map_or(file, |(_, title, _)| title).to_owned(), address: address.to_owned() }
 }

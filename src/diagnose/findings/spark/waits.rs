@@ -9,8 +9,6 @@ const LEAST_WAIT: Micros = SECOND;
 const LEAST_BLOCKED: Micros = 2 * SECOND;
 /// A launch this soon after a submission may have been decided before it.
 const SAME_OFFER: Micros = 100 * MILLISECOND;
-/// Explaining a wait costs a pass over all that ran meanwhile.
-const MOST_HOLDINGS_PASSED: usize = 20_000_000;
 
 /// One job's longest wait on a cluster without a free slot.
 struct Wait<'a> {

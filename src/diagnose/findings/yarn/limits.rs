@@ -23,12 +23,12 @@ impl<'a> Delay<'a> {
     }
 
     fn masters(&self) -> Vec<&'a Holding> {
-        self.in_queue(self.queue()).into_iter().filter(|held| is_master(self.trace, held)).collect()
+        self.in_queue(self.queue()).into_iter().filter(|held| self.trace.is_of_master(held)).collect()
     }
 
     /// ` It started when “a” ended.`, and that line.
     fn started_after(&self) -> (String, Option<(Subject, Micros)>) {
-        let freeing = self.freeing(|held| held.group == self.queue() && is_master(self.trace, held));
+        let freeing = self.freeing(|held| held.group == self.queue() && self.trace.is_of_master(held));
         let owner = freeing.and_then(|held| held.tenant).map(|tenant| named(self.trace, Subject::Tenant(tenant)));
         (owner.map(|owner| format!(" It started when {owner} ended.")).unwrap_or_default(), freeing.map(end_of))
     }

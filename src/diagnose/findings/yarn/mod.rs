@@ -121,8 +121,8 @@ impl Delay<'_> {
     }
 
     fn has_workers(&self) -> bool {
-        let tasks = self.trace.tenant(self.longest.tenant).tasks.iter().map(|task| &self.trace.tasks[*task]);
-        tasks.into_iter().any(|task| !task.is_master && task.since <= self.longest.span.start)
+        let mut tasks = self.trace.tenant(self.longest.tenant).tasks.iter().map(|task| &self.trace.tasks[*task]);
+        tasks.any(|task| !task.is_master && task.since <= self.longest.span.start)
     }
 
     /// `, although 12 GB of 16 GB was free`
@@ -162,10 +162,6 @@ fn end_of(held: &Holding) -> (Subject, Micros) {
     (held.holder, held.span.end)
 }
 
-fn is_master(trace: &Trace, held: &Holding) -> bool {
-    matches!(held.holder, Subject::Task(task) if trace.tasks[task].is_master)
-}
-
 fn memory(amounts: &Amounts) -> String {
     crate::text::megabytes(from_milli(amounts.get(Kind::MEMORY)))
 }
@@ -182,7 +178,7 @@ fn holders(trace: &Trace, holdings: &[&Holding], kind: Kind) -> String {
         let kinds = trace.kinds();
         let amount = if kind == Kind::MEMORY { kinds.quantity(kind, amount) } else { kinds.describe_one(kind, amount) };
         let is_only_master =
-            own().all(|held| is_master(trace, held)) && holdings.iter().any(|held| !is_master(trace, held));
+            own().all(|held| trace.is_of_master(held)) && holdings.iter().any(|held| !trace.is_of_master(held));
         format!("{} ({amount}{})", named(trace, Subject::Tenant(tenant)), if is_only_master { ", its AM" } else { "" })
     };
     listed(amounts.into_iter().map(one).collect(), MOST_NAMED)

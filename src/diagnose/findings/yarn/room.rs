@@ -14,9 +14,8 @@ const ILL_SUITED: f64 = 2.0;
 
 impl Delay<'_> {
     fn one_more_node(&self) -> Option<Remedy> {
-        let nodes = self.trace.catalog.nodes.iter().filter_map(|(id, node)| Some((id, node.capacity.last()?)));
+        let mut nodes = self.trace.catalog.nodes.iter().filter_map(|(id, node)| Some((id, node.capacity.last()?)));
         nodes
-            .into_iter()
             .find(|(_, size)| self.need().is_none_or(|need| size.contains(need)))
             .map(|(id, _)| Remedy::AddNodeLike(id))
     }

@@ -5,7 +5,7 @@ mod tenants;
 
 use super::allocator::DRIFT;
 use crate::scenario::{FORMAT_VERSION, Scenario};
-use crate::sim::transcript::{Keys, Replay, Transcript, invalid, quoted, time};
+use crate::sim::transcript::{Keys, Replay, Transcript, invalid, median, quoted, time};
 use crate::text::decimal;
 use crate::trace::time::{HOUR, MILLISECOND};
 use crate::trace::*;
@@ -25,11 +25,6 @@ struct Builder<'a> {
     out: Transcript,
     /// Longer than the log, for what does not end in it.
     for_ever: Micros,
-}
-
-fn median(mut values: Vec<Micros>) -> Option<Micros> {
-    values.sort_unstable();
-    values.get(values.len() / 2).copied()
 }
 
 pub fn replay(trace: &Trace) -> Result<Replay, String> {

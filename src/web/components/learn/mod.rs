@@ -86,7 +86,7 @@ fn Lesson(LessonProps { slug, engine, is_embedded }: &LessonProps) -> Html {
         <div class="learn">
             {course(text)}
             <article class="lesson">
-                <div class="prose lead-in"><h1 ref={heading} tabindex="-1">{&text.title}</h1>{prose(&text.lead)}</div>
+                <div class="prose"><h1 ref={heading} tabindex="-1">{&text.title}</h1>{prose(&text.lead)}</div>
                 <Question quiz={text.quiz.clone()} {on_answer} />
                 {figure}
                 <div class="prose moral">

@@ -151,7 +151,7 @@ fn input(editor: &Editor, path: &Path, field: &'static Field, value: Option<Stri
     );
     let is_wide = matches!(field.shape, Shape::Resources | Shape::List) || field.key == "name";
     html! {
-        <label key={field.key} class={classes!(is_wide.then_some("wide"), (field.shape == Shape::Flag).then_some("flag"))} title={field.help}>
+        <label key={field.key} class={is_wide.then_some("wide")} title={field.help}>
             <span>{field.key}</span>
             if field.shape == Shape::Flag {
                 <input type="checkbox" checked={value.as_deref() == Some("true")} onchange={on_done} />
