@@ -19,6 +19,7 @@
 )]
 
 mod analysis;
+mod bytes;
 mod diagnose;
 mod error;
 mod export;

@@ -120,19 +120,6 @@ pub fn capitalized(text: &str) -> String {
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
-/// `one == other`, for the hot path. That is a call, which in WebAssembly goes byte by byte; and ids differ at their ends.
-#[inline(always)]
-pub fn is_same(one: &[u8], other: &[u8]) -> bool {
-    match (one.last_chunk::<8>(), other.last_chunk::<8>()) {
-        _ if one.len() != other.len() => false,
-        (Some(end), Some(other_end)) => {
-            let is_equal = |(a, b): (&[u8; 8], &[u8; 8])| u64::from_ne_bytes(*a) == u64::from_ne_bytes(*b);
-            is_equal((end, other_end)) && one.as_chunks().0.iter().zip(other.as_chunks().0).all(is_equal)
-        }
-        _ => one.iter().zip(other).all(|(a, b)| a == b),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

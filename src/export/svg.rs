@@ -19,7 +19,7 @@ const MOST_ROWS_HEIGHT: f32 = 20_000.0;
 const MOST_LANES: usize = 60;
 
 pub fn timeline(trace: &Trace) -> String {
-    let mut timeline = Timeline::new(trace);
+    let mut timeline = Timeline::default();
     let expanded = timeline.expanded_within(trace, MOST_LANES);
     of_view(
         trace,

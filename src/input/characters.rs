@@ -11,8 +11,10 @@ const LONGEST_CODE: usize = 24;
 
 /// `bytes` as text, if they are ASCII without NUL or an escape character.
 pub fn as_plain(bytes: &[u8]) -> Option<&str> {
-    // With no early way out, the compiler tests many bytes at once.
-    let is_odd = bytes.iter().fold(false, |is_odd, byte| is_odd | (*byte as i8 <= 0) | (*byte == 0x1b));
+    // The compiler tests the bytes of a chunk at once, since there is no early way out.
+    let has_odd = |bytes: &[u8]| bytes.iter().fold(false, |has, byte| has | (*byte as i8 <= 0) | (*byte == 0x1b));
+    let (chunks, rest) = bytes.as_chunks::<128>();
+    let is_odd = has_odd(rest) || chunks.iter().any(|chunk| has_odd(chunk));
     (!is_odd).then(|| simdutf8::basic::from_utf8(bytes).ok())?
 }
 

@@ -10,6 +10,7 @@ use super::stamp::{self, Layout, Stamp, Stamped};
 use super::suffix::{self, Suffix};
 use super::wrapping::{Joined, Wrapping};
 use super::{characters, joint, prefix, quoted, spark};
+use crate::bytes::is_same;
 
 /// Another logger's stamp is followed by no more than a name before the line that it passes on.
 const LONGEST_TAG_BYTES: usize = 60;
@@ -117,26 +118,12 @@ impl<'a, F: FnMut(Record<'_>, &mut Repairs)> Records<'a, F> {
     }
 
     fn push_plain(&mut self, number: u32, line: &str) {
-        // Most lines are whole glog messages that end in an id or a bracket, and need nothing more.
-        let ends_plainly = matches!(line.as_bytes().last(), Some(b'0'..=b'9' | b')'));
-        if self.is_undamaged
-            && ends_plainly
-            && self.unfinished.is_none()
-            && let Some(Stamped { stamp, message, .. }) = stamp::glog_at_start(line)
-            && !stamp::may_have_one(message, stamp.layout)
+        if let Some(Stamped { stamp, message, .. }) =
+            (self.is_undamaged && self.unfinished.is_none()).then(|| whole_message(line)).flatten()
         {
             self.was_quoted = false;
             let place = Place { number, lines: 1 };
             return (self.each)(Record { place, prefix: "", stamp: Some(stamp), message, text: line }, self.repairs);
-        }
-        if self.is_undamaged
-            && self.unfinished.is_none()
-            && !matches!(line.as_bytes().last(), Some(b'\r' | b'}' | b' ' | b'\t' | b'\x0c'))
-            && let Some(stamped) = stamp::only_log4j_at_start(line)
-            && !goes_on(Layout::Log4j, stamped.message)
-        {
-            self.was_quoted = false;
-            return self.pass(Place { number, lines: 1 }, line, stamped);
         }
         match self.is_undamaged && !line.ends_with('\r') {
             true => self.unquote(Place { number, lines: 1 }, line),
@@ -308,6 +295,25 @@ impl<'a, F: FnMut(Record<'_>, &mut Repairs)> Records<'a, F> {
     }
 }
 
+/// Most lines are one whole message of glog or Log4j, with nothing before or after it.
+#[inline(always)]
+fn whole_message(line: &str) -> Option<Stamped<'_>> {
+    let last = *line.as_bytes().last()?;
+    let ends_in_id_or_bracket = matches!(last, b'0'..=b'9' | b')');
+    if ends_in_id_or_bracket
+        && let Some(stamped) = stamp::glog_at_start(line)
+        && !stamp::may_have_one(stamped.message, Layout::Glog)
+    {
+        return Some(stamped);
+    }
+    if last == b'}' || last.is_ascii_whitespace() {
+        return None;
+    }
+    stamp::only_log4j_at_start(line).filter(|Stamped { message, .. }| {
+        !goes_on(Layout::Log4j, message) && suffix::without_markup(message).len() == message.len()
+    })
+}
+
 fn goes_on(layout: Layout, message: &str) -> bool {
     match layout {
         Layout::Bracketed => stamp::cut_logger(suffix::without_markup(message)).is_none(),
@@ -315,7 +321,7 @@ fn goes_on(layout: Layout, message: &str) -> bool {
             // It was broken off, whatever the other lines are like.
             let last_word = message.as_bytes().rsplit(|byte| !byte.is_ascii_lowercase()).next().unwrap_or_default();
             let is_whole_word = message[..message.len() - last_word.len()].ends_with(' ');
-            is_whole_word && joint::LINKS.iter().any(|word| word.as_bytes() == last_word)
+            is_whole_word && joint::LINKS.iter().any(|word| is_same(word.as_bytes(), last_word))
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The time stamps that start a log's records, wherever in a line they are.
 
+use crate::bytes::{first_from, is, is_within};
 use crate::trace::time::{HOUR, MINUTE, Micros, SECOND};
 use std::ops::Range;
 use wide::u8x16;
@@ -52,11 +53,13 @@ pub fn find(line: &str) -> Option<Stamped<'_>> {
         .or_else(|| clocks(line).find_map(|colon| log4j(line, colon)))
 }
 
+#[inline(always)]
 pub fn glog_at_start(line: &str) -> Option<Stamped<'_>> {
     glog(line, "I1027 00".len())
 }
 
 /// What [`find`] gives for a line that starts with a stamp of Log4j, and has no other clock.
+#[inline(always)]
 pub fn only_log4j_at_start(line: &str) -> Option<Stamped<'_>> {
     let colon =
         ["2019-06-10 04".len(), "17/12/24 12".len()].into_iter().find(|at| line.as_bytes().get(*at) == Some(&b':'))?;
@@ -69,8 +72,7 @@ fn has_clock(text: &[u8]) -> bool {
     let Some(last) = text.last_chunk::<WINDOW>() else {
         return text.windows(4).any(|four| four[0] == b':' && four[3] == b':');
     };
-    let colons =
-        |part: Option<&[u8; 16]>| u8x16::from_array(part.copied().unwrap_or_default()).simd_eq(u8x16::splat(b':'));
+    let colons = |part: Option<&[u8; 16]>| is(u8x16::from_array(part.copied().unwrap_or_default()), b':');
     let clocks = |window: &[u8; WINDOW]| colons(window.first_chunk()) & colons(window.last_chunk());
     let (mut found, mut rest) = (clocks(last), text);
     while let Some(window) = rest.first_chunk() {
@@ -106,6 +108,7 @@ fn clocks(line: &str) -> impl Iterator<Item = usize> {
 }
 
 /// The start of `I1027 00:41:36.338513`, or of newer glog's `I20161027 …`, and what it says.
+#[inline(always)]
 fn glog_clock(line: &[u8], colon: usize) -> Option<(usize, Date, Micros)> {
     let head = line.get(colon.checked_sub(8)?..)?.first_chunk::<21>()?;
     if head[5] != b' ' || head[14] != b'.' {
@@ -117,12 +120,12 @@ fn glog_clock(line: &[u8], colon: usize) -> Option<(usize, Date, Micros)> {
     Some((start, date(year, &head[1..3], &head[3..5])?, clock(&head[6..])? + number(&head[15..])?))
 }
 
+#[inline(always)]
 fn glog(line: &str, colon: usize) -> Option<Stamped<'_>> {
     let (start, date, time_of_day) = glog_clock(line.as_bytes(), colon)?;
     let rest = &line[colon + 13..];
     let place = &rest.as_bytes()[..rest.len().min(LONGEST_PLACE_BYTES)];
-    let is = |bytes: u8x16, byte: u8| bytes.simd_eq(u8x16::splat(byte));
-    let is_digit = |bytes: u8x16| bytes.max(u8x16::splat(b'0')).min(u8x16::splat(b'9')).simd_eq(bytes);
+    let is_digit = |bytes| is_within(bytes, b'0'..=b'9');
     let thread_end = first_from(place, 0, |bytes| !(is(bytes, b' ') | is(bytes, b'\t') | is_digit(bytes)))?;
     // A space in the name means that this line was cut, and another runs on from it.
     let name_end = first_from(place, thread_end, |bytes| is(bytes, b':') | is(bytes, b' '))?;
@@ -131,19 +134,6 @@ fn glog(line: &str, colon: usize) -> Option<Stamped<'_>> {
     let (is_fatal, writer) = (line.as_bytes()[start] == b'F', &rest[thread_end..name_end]);
     let stamp = Stamp { layout: Layout::Glog, date, time_of_day, is_fatal, writer };
     Some(Stamped { prefix: &line[..start], stamp, message: rest[bracket + 1..].trim_ascii_start() })
-}
-
-/// The first place from `start` on that passes `test`. A loop over each byte would guess its end wrongly.
-#[inline(always)]
-fn first_from(text: &[u8], mut start: usize, test: impl Fn(u8x16) -> u8x16) -> Option<usize> {
-    loop {
-        let rest = text.get(start..).filter(|rest| !rest.is_empty())?;
-        let padded = || std::array::from_fn(|place| rest.get(place).copied().unwrap_or(0));
-        match test(u8x16::from_array(rest.first_chunk().map_or_else(padded, |bytes| *bytes))).to_bitmask() {
-            0 => start += 16,
-            passing => return Some(start + passing.trailing_zeros() as usize).filter(|found| *found < text.len()),
-        }
-    }
 }
 
 /// `[2015-01-14 13:11:53,924]` or `[06/22/2015 19:58:38.766]`
@@ -174,9 +164,10 @@ fn bracketed(line: &str, colon: usize) -> Option<Stamped<'_>> {
 }
 
 /// The bytes of `2019-06-10 04:23:44,952 INFO` or `17/12/24 12:07:32 INFO`, and what they say.
+#[inline(always)]
 fn log4j_clock(line: &[u8], colon: usize) -> Option<(Range<usize>, Date, Micros)> {
     let head = line.get(colon.checked_sub(11)?..)?.first_chunk::<17>()?;
-    (head[2] == head[5] && b"-/".contains(&head[2]) && b" T".contains(&head[8])).then_some(())?;
+    (head[2] == head[5] && matches!(head[2], b'-' | b'/') && matches!(head[8], b' ' | b'T')).then_some(())?;
     let century =
         colon.checked_sub(13).and_then(|at| number(&line[at..at + 2])).filter(|first| (19..=29).contains(first));
     let date = date(Some((century.unwrap_or(20) * 100 + number(&head[..2])?) as i16), &head[3..5], &head[6..8])?;
@@ -185,44 +176,54 @@ fn log4j_clock(line: &[u8], colon: usize) -> Option<(Range<usize>, Date, Micros)
         (time, rest) = (time + 1000 * number(digits.get(..3)?)?, &digits[3..]);
     }
     let level = rest.strip_prefix(b" ")?.trim_ascii_start();
-    let after =
-        LEVELS.iter().find_map(|name| level.strip_prefix(name.as_bytes())).filter(|after| after.starts_with(b" "))?;
+    let after = match level {
+        [b'I', b'N', b'F', b'O', after @ ..] => after,
+        _ => LEVELS.iter().find_map(|name| level.strip_prefix(name.as_bytes()))?,
+    };
+    matches!(after, [b' ', ..]).then_some(())?;
     Some((colon - if century.is_some() { 13 } else { 11 }..line.len() - after.len(), date, time))
 }
 
+#[inline(always)]
 fn log4j(line: &str, colon: usize) -> Option<Stamped<'_>> {
     let (bytes, date, time_of_day) = log4j_clock(line.as_bytes(), colon)?;
     let mut rest = line[bytes.end..].trim_ascii_start();
     if rest.starts_with('[') {
         rest = rest.split_once("] ")?.1.trim_ascii_start();
     }
-    let (logger, rest) = memchr::memchr(b' ', rest.as_bytes()).map_or((rest, ""), |at| (&rest[..at], &rest[at + 1..]));
+    let writer_end = first_from(rest.as_bytes(), 0, |bytes| is(bytes, b':') | is(bytes, b' ')).unwrap_or(rest.len());
+    let logger_end = first_from(rest.as_bytes(), writer_end, |bytes| is(bytes, b' '));
+    let (logger, rest) = logger_end.map_or((rest, ""), |at| (&rest[..at], &rest[at + 1..]));
     let message = match logger.strip_suffix(':') {
         Some(_) => rest,
         // `Class:809 - ` and `a.Class (Class.java:handle(779)) - `
         None if rest.starts_with('(') => rest.split_once(") -")?.1,
         None => rest.strip_prefix('-')?,
     };
-    let writer = &logger[..memchr::memchr(b':', logger.as_bytes()).unwrap_or(logger.len())];
+    let writer = &logger[..writer_end];
     let stamp = Stamp { layout: Layout::Log4j, date, time_of_day, is_fatal: false, writer };
     Some(Stamped { prefix: &line[..bytes.start], stamp, message: message.trim_ascii_start() })
 }
 
+#[inline(always)]
 pub fn date(year: Option<i16>, month: &[u8], day: &[u8]) -> Option<Date> {
     Some(Date { year, month: at_most(month, 12)? as u8, day: at_most(day, 31)? as u8 })
 }
 
 /// The `HH:MM:SS` that `text` starts with.
+#[inline(always)]
 fn clock(text: &[u8]) -> Option<Micros> {
     let text = text.first_chunk::<8>().filter(|text| [text[2], text[5]] == *b"::")?;
     Some(at_most(&text[..2], 23)? * HOUR + at_most(&text[3..5], 59)? * MINUTE + at_most(&text[6..], 60)? * SECOND)
 }
 
+#[inline(always)]
 fn at_most(digits: &[u8], most: i64) -> Option<i64> {
     number(digits).filter(|value| *value <= most)
 }
 
 /// Of a few digits.
+#[inline(always)]
 pub fn number(digits: &[u8]) -> Option<i64> {
     digits.iter().try_fold(0, |value, digit| digit.is_ascii_digit().then(|| value * 10 + i64::from(digit - b'0')))
 }

@@ -17,6 +17,8 @@ const MOST_YEARS: i64 = 400;
 pub struct Calendar {
     /// Month, day and provisional day number of the latest stamp.
     latest: Option<(u8, u8, i64)>,
+    /// The date of the latest stamp and its number, while a stamp of that date can tell nothing new.
+    placed: Option<(input::Date, i64)>,
     /// The real year of provisional year zero.
     base_year: Option<i64>,
     year_with_leap_day: Option<i64>,
@@ -25,12 +27,22 @@ pub struct Calendar {
 
 impl Calendar {
     /// A provisional instant; `None` if there is no such date. `outer` is the date of a wrapper around the stamp.
+    #[inline]
     pub fn place(
         &mut self,
         date: input::Date,
         time_of_day: Micros,
         outer: impl FnOnce() -> Option<input::Date>,
     ) -> Option<Micros> {
+        let known = self.placed.filter(|(known, _)| *known == date).map(|(_, number)| number);
+        let at = known.or_else(|| self.place_day(date, outer))? * DAY + time_of_day;
+        let (first, last) = self.range.unwrap_or((at, at));
+        self.range = Some((first.min(at), last.max(at)));
+        Some(at)
+    }
+
+    fn place_day(&mut self, date: input::Date, outer: impl FnOnce() -> Option<input::Date>) -> Option<i64> {
+        self.placed = None;
         let input::Date { year, month, day } = date;
         if year.is_some() {
             self.note_date(date);
@@ -42,13 +54,14 @@ impl Calendar {
                 |outer: &input::Date| (of_year(outer.month, outer.day) - of_year(month, day) + 2).rem_euclid(366) <= 4;
             outer().filter(is_near).into_iter().for_each(|outer| self.note_date(outer));
         }
-        let at = self.day_number(month, day)? * DAY + time_of_day;
-        let (first, last) = self.range.unwrap_or((at, at));
-        self.range = Some((first.min(at), last.max(at)));
-        Some(at)
+        let number = self.day_number(month, day)?;
+        // Without a year, any later wrapper may still give one.
+        self.placed = self.base_year.map(|_| (date, number));
+        Some(number)
     }
 
     pub fn note_date(&mut self, input::Date { year, month, day }: input::Date) {
+        self.placed = None;
         let Some((year, number)) = year.filter(|year| (1970..3000).contains(year)).zip(self.day_number(month, day))
         else {
             return;
@@ -76,13 +89,15 @@ impl Calendar {
     pub fn settler(&self) -> impl FnMut(Micros) -> Micros + '_ {
         let (first, _) = self.range.unwrap_or_default();
         let first_date = self.date(first.div_euclid(DAY));
-        let mut cached = (first.div_euclid(DAY), 0);
+        // A provisional day, and what is added to its instants.
+        let (mut day, mut shift) = (0..0, 0);
         move |at: Micros| {
-            let number = at.div_euclid(DAY);
-            if cached.0 != number {
-                cached = (number, self.date(number).duration_since(first_date).as_micros() as Micros);
+            if !day.contains(&at) {
+                let start = at - at.rem_euclid(DAY);
+                let since_first = self.date(start / DAY).duration_since(first_date).as_micros() as Micros;
+                (day, shift) = (start..start + DAY, since_first - start - first.rem_euclid(DAY));
             }
-            (cached.1 + at.rem_euclid(DAY) - first.rem_euclid(DAY)).max(0)
+            (at + shift).max(0)
         }
     }
 

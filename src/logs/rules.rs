@@ -1,6 +1,6 @@
 //! Finds the rule for a message by the words that it starts with.
 
-use crate::text::is_same;
+use crate::bytes::is_same;
 
 /// By their first byte, the longest first.
 #[derive(Clone)]

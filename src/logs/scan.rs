@@ -1,7 +1,7 @@
 //! Cuts a message at its fixed words. Names can hold anything, so nothing is split at spaces.
 
 use super::{Read, Unread};
-use crate::text::is_same;
+use crate::bytes::{first_from, is, is_same};
 use crate::trace::Micros;
 use wide::u8x16;
 
@@ -57,7 +57,7 @@ pub fn cut_last<'a>(text: &'a str, words: &str) -> Option<(&'a str, &'a str)> {
 fn likely_places(text: &str, first: usize, words: &str) -> Option<u32> {
     let has = |place: usize| {
         let bytes = *text.as_bytes().get(first + place..)?.first_chunk::<LANES>()?;
-        Some(u8x16::from_array(bytes).simd_eq(u8x16::splat(*words.as_bytes().get(place)?)))
+        Some(is(u8x16::from_array(bytes), *words.as_bytes().get(place)?))
     };
     Some((has(0)? & has(words.len().saturating_sub(2))?).to_bitmask())
 }
@@ -88,7 +88,7 @@ pub fn before<'a>(text: &'a str, words: &str) -> &'a str {
 /// The first word, and the rest with its leading space.
 #[inline]
 pub fn first_word(text: &str) -> (&str, &str) {
-    text.split_at(cut(text, " ").map_or(text.len(), |(word, _)| word.len()))
+    text.split_at(first_from(text.as_bytes(), 0, |bytes| is(bytes, b' ')).unwrap_or(text.len()))
 }
 
 pub fn unquoted(text: &str) -> &str {

@@ -3,8 +3,7 @@
 use crate::input::Place;
 use crate::input::secrets::line_without_secrets;
 use crate::text;
-use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use crate::trace::{Interner, NameId, Table};
 
 const MOST_KINDS: usize = 200;
 const MOST_MALFORMED_EXAMPLES: usize = 20;
@@ -30,8 +29,9 @@ pub struct Tally {
     pub ignored: u32,
     pub malformed: u32,
     pub malformed_examples: Vec<(&'static str, Example)>,
-    /// By the source file or logger that wrote them; empty for lines without a stamp.
-    ignored_kinds: IndexMap<Box<str>, (u32, Example), FxBuildHasher>,
+    /// The source files or loggers of ignored lines. That of lines without a stamp is empty.
+    writers: Interner<NameId>,
+    ignored_kinds: Table<NameId, (u32, Example)>,
     /// The lines of the latest record, if they count as ignored. The next may be on the same line.
     just_ignored: u32,
 }
@@ -59,10 +59,11 @@ impl Tally {
             }
             Verdict::Ignored(writer) => {
                 (self.ignored, self.just_ignored) = (self.ignored + lines, lines);
-                if let Some((count, _)) = self.ignored_kinds.get_mut(writer) {
+                if let Some((count, _)) = self.writers.find(writer).map(|kind| &mut self.ignored_kinds[kind]) {
                     *count = count.saturating_add(lines);
                 } else if self.ignored_kinds.len() < MOST_KINDS && !text.is_empty() {
-                    self.ignored_kinds.insert(writer.into(), (lines, example()));
+                    self.writers.intern(writer);
+                    self.ignored_kinds.push((lines, example()));
                 }
             }
         }
@@ -81,7 +82,9 @@ impl Tally {
         let mut kinds: Vec<_> = self
             .ignored_kinds
             .iter()
-            .map(|(name, (count, example))| (Some(&**name).filter(|name| !name.is_empty()), *count, example))
+            .map(|(kind, (count, example))| {
+                (Some(&self.writers[kind]).filter(|name| !name.is_empty()), *count, example)
+            })
             .collect();
         kinds.sort_by_key(|(_, count, _)| std::cmp::Reverse(*count));
         kinds

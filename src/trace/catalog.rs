@@ -9,6 +9,7 @@ use super::system::System;
 use crate::text::{bare_decimal, shortened};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
 
 /// Deeper levels of a role's path are kept in its name, but get no group of their own.
 const DEEPEST_GROUP: usize = 16;
@@ -95,8 +96,8 @@ impl Catalog {
     }
 
     /// `group` and the groups above it, from the top down.
-    pub fn lineage(&self, group: GroupId) -> Vec<GroupId> {
-        let mut path: Vec<_> = self.upwards_from(group).collect();
+    pub fn lineage(&self, group: GroupId) -> SmallVec<[GroupId; 4]> {
+        let mut path: SmallVec<_> = self.upwards_from(group).collect();
         path.reverse();
         path
     }

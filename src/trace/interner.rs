@@ -1,11 +1,9 @@
 //! Stores each text once, and numbers them in the order of first sight.
 
 use super::ids::Id;
-use crate::text::is_same;
+use crate::bytes::{hash, is_same};
 use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
 use std::cell::Cell;
-use std::hash::BuildHasher;
 use std::ops::{Index, Range};
 
 #[derive(Clone)]
@@ -13,7 +11,8 @@ pub struct Interner<I: Id> {
     /// One after another.
     texts: String,
     ends: Vec<usize>,
-    table: HashTable<I>,
+    /// With the hash of each, so that neither growing nor a near miss has to fetch its text.
+    table: HashTable<(I, u32)>,
     /// Lines in a row are mostly about the same thing.
     latest: Cell<Option<I>>,
 }
@@ -29,6 +28,7 @@ fn place(ends: &[usize], id: impl Id) -> Range<usize> {
 }
 
 impl<I: Id> Interner<I> {
+    #[inline(always)]
     fn bytes(&self, id: I) -> &[u8] {
         &self.texts.as_bytes()[place(&self.ends, id)]
     }
@@ -38,24 +38,31 @@ impl<I: Id> Interner<I> {
     }
 
     pub fn find(&self, text: &str) -> Option<I> {
-        let is_it = |id: &I| is_same(self.bytes(*id), text.as_bytes());
+        if let Some(latest) = self.latest.get().filter(|id| is_same(self.bytes(*id), text.as_bytes())) {
+            return Some(latest);
+        }
+        let hash = hash(text);
         let found =
-            self.latest.get().filter(is_it).or_else(|| self.table.find(FxBuildHasher.hash_one(text), is_it).copied());
-        self.latest.set(found);
-        found
+            self.table.find(widened(hash), |(id, own)| *own == hash && is_same(self.bytes(*id), text.as_bytes()));
+        self.latest.set(found.map(|(id, _)| *id));
+        self.latest.get()
     }
 
     pub fn intern(&mut self, text: &str) -> I {
         self.find(text).unwrap_or_else(|| {
-            let id = I::from_index(self.ends.len());
+            let (id, hash) = (I::from_index(self.ends.len()), hash(text));
             self.texts.push_str(text);
             self.ends.push(self.texts.len());
-            let hash = |id: &I| FxBuildHasher.hash_one(&self.texts[place(&self.ends, *id)]);
-            self.table.insert_unique(hash(&id), id, hash);
+            self.table.insert_unique(widened(hash), (id, hash), |(_, hash)| widened(*hash));
             self.latest.set(Some(id));
             id
         })
     }
+}
+
+/// The table looks at both ends of a word.
+fn widened(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
 }
 
 impl<I: Id> Index<I> for Interner<I> {

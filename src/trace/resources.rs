@@ -81,6 +81,9 @@ impl Kinds {
 
     /// `amounts` with revocable resources added to their plain kind, as the allocator counts them.
     pub fn pooled(&self, amounts: &Amounts) -> Amounts {
+        if !self.0.iter().any(|name| name.ends_with(REVOCABLE)) {
+            return amounts.clone();
+        }
         let plain = |kind| self.name(kind).strip_suffix(REVOCABLE).and_then(|name| self.find(name));
         amounts.iter().map(|(kind, amount)| (plain(kind).unwrap_or(kind), amount)).collect()
     }
@@ -105,8 +108,19 @@ impl Kinds {
 }
 
 /// An amount of each kind. None is negative, and trailing zeros are not stored, so equal amounts compare equal.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Default, PartialEq, Eq, Hash)]
 pub struct Amounts(SmallVec<[Milli; 4]>);
+
+/// The derived one pushes each amount in turn, and took a twentieth of a simulation.
+impl Clone for Amounts {
+    #[inline]
+    fn clone(&self) -> Self {
+        if self.0.len() > self.0.inline_size() {
+            return Self(SmallVec::from_slice(&self.0));
+        }
+        Self(SmallVec::from_buf_and_len(std::array::from_fn(|kind| self.get(Kind(kind))), self.0.len()))
+    }
+}
 
 impl Amounts {
     pub fn get(&self, kind: Kind) -> Milli {

@@ -29,7 +29,7 @@ pub struct Loaded {
 
 impl Loaded {
     pub fn new(source: &str, analysis: Analysis) -> Self {
-        let timeline = Timeline::new(&analysis.trace);
+        let timeline = Timeline::default();
         Self { source: source.to_owned(), analysis, timeline, lines: Rc::default(), instants: Vec::new() }
     }
 

@@ -1,8 +1,8 @@
 //! The parts that many messages share: frameworks, agents and offer ids.
 
 use super::{Read, Reader, Unread};
+use crate::bytes::is_same;
 use crate::logs::scan::{self, CUT_SHORT, is_cut};
-use crate::text::is_same;
 use crate::trace::{NodeId, OfferKey, Releases, TenantId};
 
 impl Reader {

@@ -19,9 +19,11 @@ use crate::queues::Tree;
 use crate::trace::event::Event;
 use crate::trace::yarn::event::{AppChange, Said};
 use crate::trace::yarn::{self, SetUp};
-use crate::trace::{BundleId, Catalog, Micros, NameId, NodeId, NoticeKind, Origin, Remark, System, TenantId, Trace};
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use std::hash::BuildHasher;
+use crate::trace::*;
+use rustc_hash::FxHashSet;
+
+/// Up to this many, their room grows fourfold: to copy it into new memory costs more than to leave some unused.
+const FEW_EVENTS: usize = 1 << 20;
 
 /// The words that a message starts with, and a function that reads the rest.
 type Rule = (&'static str, fn(&mut Reader, &str) -> Read);
@@ -33,7 +35,9 @@ pub struct Reader {
     set_up: SetUp,
     /// Each with a hash of its message, since two lines of one millisecond often say the same in other words.
     events: Vec<Event<(u32, Said)>>,
-    sizes: FxHashMap<Box<str>, BundleId>,
+    /// Each spelling of a size so far, and what it was read as.
+    spellings: Interner<NameId>,
+    sizes: Table<NameId, BundleId>,
     pub companions: companions::Companions,
     /// Why a ResourceManager did not start.
     pub failed_starts: Vec<String>,
@@ -73,7 +77,8 @@ impl Default for Reader {
             catalog: Catalog::of(System::Yarn),
             set_up: SetUp::default(),
             events: Vec::new(),
-            sizes: FxHashMap::default(),
+            spellings: Interner::default(),
+            sizes: Table::default(),
             companions: Default::default(),
             failed_starts: Vec::new(),
             lines_used: 0,
@@ -117,13 +122,16 @@ impl Reader {
         self.line = record.place.number;
         let before = self.events.len();
         read(self, record.message).inspect_err(|_| self.events.truncate(before))?;
-        let hash = FxBuildHasher.hash_one(record.message) as u32;
+        let hash = crate::bytes::hash(record.message);
         self.events[before..].iter_mut().for_each(|event| event.what.0 = hash);
         self.lines_used += 1;
         Ok(())
     }
 
     fn emit(&mut self, said: Said) -> Read {
+        if self.events.len() == self.events.capacity() && self.events.len() < FEW_EVENTS {
+            self.events.reserve(3 * self.events.len());
+        }
         self.events.push(Event { at: self.at, line: self.line, what: (0, said) });
         Ok(())
     }

@@ -1,9 +1,9 @@
 //! Ids and resources, as they stand in many messages.
 
 use super::Reader;
+use crate::bytes::{first_from, is, is_same, is_within};
 use crate::logs::scan::{cut, expect};
 use crate::logs::{Read, Unread};
-use crate::text::is_same;
 use crate::trace::yarn::Scheduler;
 use crate::trace::yarn::event::{AppChange, AttemptChange, ContainerChange, Said};
 use crate::trace::{Amounts, Bundle, BundleId, Kind, NameId, NodeId, TenantId};
@@ -37,6 +37,7 @@ impl<T> Default for Latest<T> {
 
 impl<T: Copy> Latest<T> {
     /// If `text` starts with that id: its meaning, and the rest.
+    #[inline(always)]
     fn at_start<'a>(&self, text: &'a str) -> Option<(T, &'a str)> {
         let (id, rest) = text.split_at_checked(self.id.len())?;
         let is_it = is_same(id.as_bytes(), self.id.as_bytes()) && !rest.bytes().next().is_some_and(is_of_id);
@@ -64,14 +65,22 @@ fn is_of_id(byte: u8) -> bool {
 
 /// The letters, digits and underscores that `text` starts with, and the rest.
 pub fn id_at_start(text: &str) -> (&str, &str) {
-    text.split_at(text.bytes().position(|byte| !is_of_id(byte)).unwrap_or(text.len()))
+    let is_other = |bytes| {
+        !(is_within(bytes, b'0'..=b'9')
+            | is_within(bytes, b'a'..=b'z')
+            | is_within(bytes, b'A'..=b'Z')
+            | is(bytes, b'_'))
+    };
+    text.split_at(first_from(text.as_bytes(), 0, is_other).unwrap_or(text.len()))
 }
 
 /// Up to a blank or a comma.
 pub fn word(text: &str) -> &str {
-    &text[..memchr::memchr3(b' ', b',', b'\t', text.as_bytes()).unwrap_or(text.len())]
+    let end = first_from(text.as_bytes(), 0, |bytes| is(bytes, b' ') | is(bytes, b',') | is(bytes, b'\t'));
+    &text[..end.unwrap_or(text.len())]
 }
 
+#[inline(always)]
 pub fn word_after<'a>(text: &'a str, lead: &str) -> Option<&'a str> {
     Some(word(cut(text, lead)?.1)).filter(|word| !word.is_empty())
 }
@@ -81,7 +90,7 @@ fn numbers<const N: usize>(text: &str, least_digits: [usize; N]) -> Read<[&str; 
     let (mut numbers, mut rest) = ([""; N], text);
     for (number, least) in numbers.iter_mut().zip(least_digits) {
         // People mask the time stamp, so these need not be digits.
-        let length = rest.bytes().position(|byte| byte == b'_').unwrap_or(rest.len());
+        let length = first_from(rest.as_bytes(), 0, |bytes| is(bytes, b'_')).unwrap_or(rest.len());
         (length >= least).then_some(()).ok_or(BAD_ID)?;
         (*number, rest) = (&rest[..length], rest.get(length + 1..).unwrap_or_default());
     }
@@ -169,12 +178,13 @@ impl Reader {
     /// The first `<memory:2048, vCores:1>` of `text`.
     pub(super) fn size(&mut self, text: &str) -> Read<BundleId> {
         let inside = bracketed(text)?.0;
-        if let Some(size) = self.sizes.get(inside) {
-            return Ok(*size);
+        if let Some(spelling) = self.spellings.find(inside) {
+            return Ok(self.sizes[spelling]);
         }
         let size = self.sum([inside])?;
         if self.sizes.len() < MOST_SIZES_KEPT {
-            self.sizes.insert(inside.into(), size);
+            self.spellings.intern(inside);
+            self.sizes.push(size);
         }
         Ok(size)
     }

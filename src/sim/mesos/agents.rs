@@ -6,6 +6,7 @@ use super::pool::Pool;
 use crate::scenario::{Failure, GroupSpec, Resources};
 use crate::trace::event::{GroupChange, NodeChange, What};
 use crate::trace::*;
+use smallvec::SmallVec;
 use std::collections::BTreeSet;
 
 pub struct Agent {
@@ -18,7 +19,8 @@ pub struct Agent {
     /// It runs what is launched on it.
     pub is_alive: bool,
     pub has_gpus: bool,
-    pub offers: BTreeSet<OfferNumber>,
+    /// Ascending. They are few, and a run over many agents is slow if it has to look elsewhere in memory for each.
+    pub offers: SmallVec<[OfferNumber; 4]>,
     pub tasks: BTreeSet<TaskNumber>,
 }
 
@@ -30,7 +32,7 @@ impl Sim<'_> {
         for name in spec.names.each() {
             let node = self.catalog.add_node(&name);
             self.catalog.nodes[node].name = Some(name);
-            let (offers, tasks, has_gpus) = (BTreeSet::new(), BTreeSet::new(), amounts.get(Kind::GPUS) > 0);
+            let (offers, tasks, has_gpus) = (SmallVec::new(), BTreeSet::new(), amounts.get(Kind::GPUS) > 0);
             self.agents.push(Agent {
                 entry,
                 total: total.clone(),

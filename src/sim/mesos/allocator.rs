@@ -10,7 +10,7 @@ use crate::trace::event::{OfferChange, What};
 use crate::trace::time::MILLISECOND;
 use crate::trace::*;
 use rand_pcg::rand_core::Rng;
-use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use std::collections::BTreeMap;
 use std::collections::hash_map::Entry;
 use std::time::Instant;
@@ -47,9 +47,6 @@ pub enum Turn {
     /// Until then.
     Filtered(Micros),
 }
-
-/// The offers of one run. Both stages add to one offer for a framework, role and agent.
-type Made = FxHashMap<(Seat, NodeId), OfferNumber>;
 
 impl State {
     pub fn new(master: &Master, catalog: &mut Catalog) -> Self {
@@ -117,15 +114,15 @@ impl Sim<'_> {
         nodes.retain(|node| self.agents[*node].is_active && self.allocator.is_worth_offering(&self.agents[*node].free));
         let (quotas, is_old) = (std::mem::take(&mut self.quotas), self.scenario.master.release < (1, 9, 0));
         let mut ledger = self.ledger(&quotas, is_old);
-        let (first, mut made) = (self.offers_made, Made::with_capacity_and_hasher(nodes.len(), Default::default()));
+        let first = self.offers_made;
         self.shuffle(&mut nodes);
         if !quotas.is_empty() {
-            nodes.iter().for_each(|node| self.offer_agent(*node, Stage::Guarantees, &mut ledger, &mut made));
+            nodes.iter().for_each(|node| self.offer_agent(*node, Stage::Guarantees, &mut ledger, first));
             if !is_old {
                 self.shuffle(&mut nodes);
             }
         }
-        nodes.iter().for_each(|node| self.offer_agent(*node, Stage::Everyone, &mut ledger, &mut made));
+        nodes.iter().for_each(|node| self.offer_agent(*node, Stage::Everyone, &mut ledger, first));
         self.quotas = quotas;
         self.send_offers(first..self.offers_made);
     }
@@ -154,9 +151,10 @@ impl Sim<'_> {
     }
 
     /// Each role in turn may have a portion of what is left, which goes to its first framework that can take it.
-    fn offer_agent(&mut self, node: NodeId, stage: Stage, ledger: &mut Ledger<'_>, made: &mut Made) {
+    fn offer_agent(&mut self, node: NodeId, stage: Stage, ledger: &mut Ledger<'_>, first_of_run: OfferNumber) {
         self.sorter.refresh();
-        let (mut free, mut grants, mut turns) = (self.agents[node].free.clone(), Vec::new(), Vec::new());
+        let (mut free, mut turns) = (self.agents[node].free.clone(), Vec::new());
+        let mut grants = SmallVec::<[_; 1]>::new();
         let mut note = |seat: Seat, turn: Turn| turns.extend(self.probe.is_some().then_some((seat, turn)));
         for (group, seats) in self.sorter.roles() {
             if !self.allocator.is_worth_offering(&free) {
@@ -179,7 +177,8 @@ impl Sim<'_> {
             }
         }
         // The order was settled before the agent was visited, so shares change only now.
-        let numbers: Vec<_> = grants.iter().map(|(seat, _)| self.number_for(*seat, node, made)).collect();
+        let numbers: SmallVec<[_; 4]> =
+            grants.iter().map(|(seat, _)| self.number_for(*seat, node, first_of_run)).collect();
         grants.iter().zip(&numbers).for_each(|((seat, _), number)| self.explain_if_probed(*number, *seat, &turns));
         grants.into_iter().zip(numbers).for_each(|((seat, portion), number)| self.grant(number, seat, node, portion));
     }
@@ -197,8 +196,10 @@ impl Sim<'_> {
         blocking.map(|(_, until)| *until).max().map_or(Turn::Offered, Turn::Filtered)
     }
 
-    fn number_for(&mut self, seat: Seat, node: NodeId, made: &mut Made) -> OfferNumber {
-        *made.entry((seat, node)).or_insert_with(|| {
+    /// Both stages of a run add to one offer for a framework, role and agent.
+    fn number_for(&mut self, seat: Seat, node: NodeId, first_of_run: OfferNumber) -> OfferNumber {
+        let of_run = self.agents[node].offers.iter().rev().take_while(|number| **number >= first_of_run);
+        of_run.copied().find(|number| self.offers[number].seat == seat).unwrap_or_else(|| {
             self.offers_made += 1;
             self.offers_made - 1
         })
@@ -209,9 +210,14 @@ impl Sim<'_> {
         self.sorter.allocate(seat, &portion.amounts());
         *self.held_unreserved(seat) += &portion.unreserved;
         self.agents[node].free.remove(&portion);
-        self.agents[node].offers.insert(number);
-        self.frameworks[tenant].offers.insert(number);
-        self.offers.entry(number).or_insert(OpenOffer { tenant, seat, node, pool: Pool::default() }).pool.add(&portion);
+        match self.offers.entry(number) {
+            Entry::Occupied(offer) => offer.into_mut().pool.add(&portion),
+            Entry::Vacant(place) => {
+                place.insert(OpenOffer { tenant, seat, node, pool: portion });
+                self.agents[node].offers.push(number);
+                self.frameworks[tenant].offers.insert(number);
+            }
+        }
     }
 
     pub(super) fn held_unreserved(&mut self, seat: Seat) -> &mut Amounts {
@@ -246,7 +252,7 @@ impl Sim<'_> {
 
     pub(super) fn close_offer(&mut self, number: OfferNumber) -> Option<OpenOffer> {
         let offer = self.offers.remove(&number)?;
-        self.agents[offer.node].offers.remove(&number);
+        self.agents[offer.node].offers.retain(|own| *own != number);
         self.frameworks[offer.tenant].offers.remove(&number);
         Some(offer)
     }

@@ -6,6 +6,7 @@
 use crate::policy::{Share, dominant_share_of};
 use crate::trace::{Amounts, Catalog, GroupId, ShareBasis, TenantId};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -201,7 +202,7 @@ impl Sorter {
 
     /// Each role that has an active framework of its own, in order, with those frameworks in order.
     pub fn roles(&self) -> impl Iterator<Item = (GroupId, impl Iterator<Item = Seat>)> {
-        let mut levels = vec![self.nodes[ROOT].active.iter()];
+        let mut levels = SmallVec::<[_; 4]>::from_elem(self.nodes[ROOT].active.iter(), 1);
         std::iter::from_fn(move || {
             loop {
                 match levels.last_mut()?.next().map(|(.., seat)| &self.nodes[*seat]) {

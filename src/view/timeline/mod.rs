@@ -81,25 +81,25 @@ enum Charts {
     Cores(Box<cores::Cores>),
 }
 
+impl Charts {
+    fn new(trace: &Trace) -> Self {
+        match trace.is_spark() {
+            true => Self::Cores(cores::Cores::new(trace).into()),
+            false if trace.settings.lacks_master => Self::None,
+            false => Self::Shares(charts::Charts::new(trace)),
+        }
+    }
+}
+
+/// The indexes of one trace. Each is made when it is first needed, so that a summary waits for none but its own.
+#[derive(Default)]
 pub struct Timeline {
     rows: BTreeMap<Grouping, rows::Rows>,
-    charts: Charts,
-    activity: rows::Activity,
+    charts: Option<Charts>,
+    activity: Option<rows::Activity>,
 }
 
 impl Timeline {
-    pub fn new(trace: &Trace) -> Self {
-        Self {
-            rows: BTreeMap::new(),
-            charts: match trace.is_spark() {
-                true => Charts::Cores(cores::Cores::new(trace).into()),
-                false if trace.settings.lacks_master => Charts::None,
-                false => Charts::Shares(charts::Charts::new(trace)),
-            },
-            activity: rows::Activity::new(trace, trace.tasks.ids()),
-        }
-    }
-
     /// The rows to expand so that every task shows, if all then fit in `most_lanes`.
     pub fn expanded_within(&mut self, trace: &Trace, most_lanes: usize) -> Vec<Subject> {
         let grouping = Grouping::of(trace)[0];
@@ -113,17 +113,19 @@ impl Timeline {
         let scale = Scale { range: view.range, width: view.width };
         let ticks = axis::Ticks::new(trace, scale);
         let rows = self.rows.entry(view.grouping).or_insert_with(|| rows::build(trace, view.grouping));
+        let charts = self.charts.get_or_insert_with(|| Charts::new(trace));
+        let activity = self.activity.get_or_insert_with(|| rows::Activity::new(trace, trace.tasks.ids()));
         let painted = paint::rows(trace, rows, view, &ticks, is_lit);
         let focus = if let Some(Subject::Tenant(tenant)) = view.selected { Some(tenant) } else { None };
         Frame {
             range: view.range,
-            overview: paint::overview(trace, &self.activity, Scale { range: view.bounds, ..scale }).into(),
+            overview: paint::overview(trace, activity, Scale { range: view.bounds, ..scale }).into(),
             axis: ticks.panel().into(),
             rows: painted.panel.into(),
             rows_top: painted.top,
             rows_height: painted.full_height,
             selection: view.selected.zip(painted.selected_top),
-            charts: match &self.charts {
+            charts: match charts {
                 Charts::None => ticks.ruled_panel(0.0),
                 Charts::Shares(charts) => charts.panel(trace, &ticks, focus),
                 Charts::Cores(cores) => cores.panel(trace, &ticks, focus),

@@ -54,11 +54,10 @@ impl<K: PartialEq, V> Latest<K, V> {
 
 impl Session {
     pub fn new(analysis: Analysis, scenario: Option<String>) -> Self {
-        let timeline = Timeline::new(&analysis.trace);
         Self {
             analysis,
             scenario,
-            timeline,
+            timeline: Timeline::default(),
             steps: None,
             search: Latest(None),
             table_order: Latest(None),
