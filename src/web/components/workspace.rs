@@ -94,7 +94,7 @@ pub fn Workspace(Props { log, baseline, memory, is_shown, on_drawn, on_try }: &P
 /// In the order in which they first come.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Part {
-    Findings,
+    Timeline,
     Surroundings,
     CursorPanel,
     Table,
@@ -107,13 +107,13 @@ fn use_parts(on_drawn: &Callback<()>) -> (Part, Callback<()>) {
     /// Enough for the part before to have had its answer, and been laid out.
     const PAUSE_MS: u32 = 60;
     thread_local!(static HAS_SHOWN_ALL: Cell<bool> = const { Cell::new(false) });
-    let shown = use_state_eq(|| if HAS_SHOWN_ALL.get() { Part::Table } else { Part::Findings });
+    let shown = use_state_eq(|| if HAS_SHOWN_ALL.get() { Part::Table } else { Part::Timeline });
     let is_drawn = use_state_eq(|| false);
     use_effect_with((*shown, *is_drawn, shown.setter()), |(shown, is_drawn, setter)| {
         HAS_SHOWN_ALL.set(*shown == Part::Table);
         let next = match shown {
-            Part::Findings => Some((Part::Surroundings, 0)),
-            Part::Surroundings => is_drawn.then_some((Part::CursorPanel, PAUSE_MS)),
+            Part::Timeline => is_drawn.then_some((Part::Surroundings, PAUSE_MS / 2)),
+            Part::Surroundings => Some((Part::CursorPanel, PAUSE_MS / 2)),
             Part::CursorPanel => Some((Part::Table, 2 * PAUSE_MS)),
             Part::Table => None,
         };
