@@ -6,27 +6,39 @@ use wide::u8x16;
 /// `one == other`. That is a call, which in WebAssembly goes byte by byte; and ids differ at their ends.
 #[inline(always)]
 pub fn is_same(one: &[u8], other: &[u8]) -> bool {
-    match (one.last_chunk::<8>(), other.last_chunk::<8>()) {
-        _ if one.len() != other.len() => false,
-        (Some(end), Some(other_end)) => {
-            let is_equal = |(a, b): (&[u8; 8], &[u8; 8])| u64::from_ne_bytes(*a) == u64::from_ne_bytes(*b);
-            is_equal((end, other_end)) && one.as_chunks().0.iter().zip(other.as_chunks().0).all(is_equal)
-        }
+    match one.len() {
+        length if length != other.len() => false,
+        16.. => is_same_by(one, other, |a, b| u8x16::from_array(a) == u8x16::from_array(b)),
+        8.. => is_same_by(one, other, |a, b| u64::from_ne_bytes(a) == u64::from_ne_bytes(b)),
+        4.. => is_same_by(one, other, |a, b| u32::from_ne_bytes(a) == u32::from_ne_bytes(b)),
         _ => one.iter().zip(other).all(|(a, b)| a == b),
     }
+}
+
+#[inline(always)]
+fn is_same_by<const N: usize>(one: &[u8], other: &[u8], is_equal: impl Fn([u8; N], [u8; N]) -> bool) -> bool {
+    let is_equal = |(a, b): (&[u8; N], &[u8; N])| is_equal(*a, *b);
+    one.last_chunk().zip(other.last_chunk()).is_some_and(is_equal)
+        && one.as_chunks().0.iter().zip(other.as_chunks().0).all(is_equal)
 }
 
 /// The usual hashers multiply to 128 bits, which WebAssembly cannot, or take four bytes at a time there.
 #[inline]
 pub fn hash(text: &str) -> u32 {
     let mix = |hash: u64, word: u64| (hash ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
-    let (words, rest) = text.as_bytes().as_chunks();
-    let last = match text.as_bytes().last_chunk() {
-        Some(end) => u64::from_le_bytes(*end),
-        None => rest.iter().fold(0, |word, byte| word << 8 | u64::from(*byte)),
+    let word = |bytes: Option<&[u8; 8]>| bytes.map_or(0, |bytes| u64::from_le_bytes(*bytes));
+    let halves = |bytes: &[u8]| (word(bytes.first_chunk()), word(bytes.last_chunk()));
+    let bytes = text.as_bytes();
+    let end = &bytes[bytes.len().saturating_sub(16)..];
+    let last = match end.len() {
+        8.. => halves(end),
+        _ => (end.iter().fold(0, |word, byte| word << 8 | u64::from(*byte)), 0),
     };
-    let whole = words.iter().fold(text.len() as u64, |hash, word| mix(hash, u64::from_le_bytes(*word)));
-    (mix(mix(whole, last), 0).rotate_right(29) >> 32) as u32
+    // Neither half waits for the other's product.
+    let take = |(low, high), (first, second)| (mix(low, first), mix(high, second));
+    let pairs = bytes.as_chunks::<16>().0.iter().map(|pair| halves(pair));
+    let (low, high) = pairs.fold(take((bytes.len() as u64, 0), last), take);
+    (mix(mix(low, 0), high).rotate_right(29) >> 32) as u32
 }
 
 #[inline(always)]
@@ -49,17 +61,11 @@ pub fn first_from(text: &[u8], mut start: usize, test: impl Fn(u8x16) -> u8x16) 
             found => return Some(start + found.trailing_zeros() as usize),
         }
     }
-    let left = text.len() - start;
-    let found = match text.last_chunk() {
-        Some(last) => passing(last) >> (16 - left),
-        None => passing(&padded(&text[start..])),
+    let Some(last) = text.last_chunk() else {
+        return (start..text.len()).find(|place| passing(&[text[*place]; 16]) != 0);
     };
-    Some(found.trailing_zeros() as usize).filter(|found| *found < left).map(|found| start + found)
-}
-
-#[inline(never)]
-fn padded(text: &[u8]) -> [u8; 16] {
-    std::array::from_fn(|place| text.get(place).copied().unwrap_or(0))
+    let found = passing(last) >> (start + 16 - text.len());
+    (found != 0).then(|| start + found.trailing_zeros() as usize)
 }
 
 #[cfg(test)]
@@ -67,6 +73,14 @@ mod tests {
     use super::*;
 
     proptest::proptest! {
+        #[test]
+        fn one_byte_anywhere_makes_a_difference(one in "[ab]{1,70}", place: proptest::sample::Index) {
+            let mut other = one.clone().into_bytes();
+            assert!(is_same(one.as_bytes(), &other) && !is_same(one.as_bytes(), &other[1..]));
+            *place.get_mut(&mut other) = b'c';
+            assert!(!is_same(one.as_bytes(), &other));
+        }
+
         #[test]
         fn finds_what_a_plain_loop_does(text in "(a{0,20}[0-9é]){0,3}a{0,20}", start in 0..70_usize) {
             let wanted = (start..text.len()).find(|place| text.as_bytes()[*place] != b'a');

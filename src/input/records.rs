@@ -317,6 +317,7 @@ fn whole_message(line: &str) -> Option<Stamped<'_>> {
 fn goes_on(layout: Layout, message: &str) -> bool {
     match layout {
         Layout::Bracketed => stamp::cut_logger(suffix::without_markup(message)).is_none(),
+        _ if !message.as_bytes().last().is_some_and(u8::is_ascii_lowercase) => false,
         _ => {
             // It was broken off, whatever the other lines are like.
             let last_word = message.as_bytes().rsplit(|byte| !byte.is_ascii_lowercase()).next().unwrap_or_default();

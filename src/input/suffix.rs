@@ -9,14 +9,6 @@ const LONGEST_BYTES: usize = 400;
 /// A line's end spelled out, the end of a code span, and what is left of a line that was shortened by hand.
 const ALWAYS_DROPPED: [&str; 13] =
     ["^M", "#015", "\\r", "<br>", "<br/>", "<br />", "`", "{code}", "{noformat}", "[...]", " ...", " \u{2026}", "\\n"];
-/// For each byte, whether one of those ends in it.
-static MAY_END_MARKUP: [bool; 256] = {
-    let (mut table, mut rest) = ([false; 256], ALWAYS_DROPPED.as_slice());
-    while let [end, others @ ..] = rest {
-        (table[end.as_bytes()[end.len() - 1] as usize], rest) = (true, others);
-    }
-    table
-};
 
 #[derive(Default, PartialEq)]
 pub struct Suffix(String);
@@ -64,10 +56,11 @@ impl Suffix {
 }
 
 pub fn without_markup(mut message: &str) -> &str {
-    while message.as_bytes().last().is_some_and(|last| MAY_END_MARKUP[usize::from(*last)])
-        && let Some(end) = ALWAYS_DROPPED.iter().find(|end| message.bytes().rev().take(end.len()).eq(end.bytes().rev()))
+    let may_end = |message: &str, end: &str| message.as_bytes().last() == end.as_bytes().last();
+    while let Some(rest) =
+        ALWAYS_DROPPED.iter().filter(|end| may_end(message, end)).find_map(|end| message.strip_suffix(end))
     {
-        message = message[..message.len() - end.len()].trim_ascii_end();
+        message = rest.trim_ascii_end();
     }
     message
 }

@@ -47,7 +47,7 @@ pub struct Slot<'a> {
 impl Charts {
     pub fn new(trace: &Trace) -> Self {
         let all = trace.holdings.all();
-        let edges = Edges::new(trace, (0..all.len() as u32).collect());
+        let edges = Edges::new(trace, 0..all.len() as u32);
         let kinds: Vec<_> = trace.catalog.largest_amounts().iter().take(MOST_RESOURCES).map(|(kind, _)| kind).collect();
         let resource = |&kind: &Kind| {
             let capacity = trace.capacity.changes().iter();

@@ -9,15 +9,23 @@ use std::cmp::Reverse;
 /// Of more tenants on screen, only so many are looked at for the highest peaks: those that held things for longest.
 const MOST_CANDIDATES: usize = 48;
 
-/// Some of a trace's holdings, by their places: in order of start, and in order of end.
-pub struct Edges([Vec<u32>; 2]);
+/// The starts and ends of some of a trace's holdings, in order of time. Each is twice a holding's place, and one more for a start.
+pub struct Edges(Vec<u32>);
 
 impl Edges {
     /// `places` ascend.
-    pub fn new(trace: &Trace, places: Vec<u32>) -> Self {
-        let mut by_end = places.clone();
-        by_end.sort_by_key(|place| trace.holdings.all()[*place as usize].span.end);
-        Self([places, by_end])
+    pub fn new(trace: &Trace, places: impl ExactSizeIterator<Item = u32> + Clone) -> Self {
+        let span = |place: u32| trace.holdings.all()[place as usize].span;
+        let mut by_end: Vec<_> = places.clone().collect();
+        by_end.sort_by_key(|place| span(*place).end);
+        let (mut edges, mut starts) = (Vec::with_capacity(2 * places.len()), places.peekable());
+        for ending in by_end {
+            while let Some(starting) = starts.next_if(|place| span(*place).start < span(ending).end) {
+                edges.push(2 * starting + 1);
+            }
+            edges.push(2 * ending);
+        }
+        Self(edges)
     }
 
     /// In order of time: each instant, whether a holding starts then, and its size. Offers count only `with_offers`.
@@ -26,15 +34,10 @@ impl Edges {
         trace: &'a Trace,
         with_offers: bool,
     ) -> impl Iterator<Item = (Micros, bool, Option<&'a Amounts>)> {
-        let [mut starts, mut ends] = self
-            .0
-            .each_ref()
-            .map(|places| places.iter().map(|place| &trace.holdings.all()[*place as usize]).peekable());
-        (0..2 * self.0[0].len()).map(move |_| {
-            let started = starts.next_if(|held| ends.peek().is_some_and(|ending| held.span.start < ending.span.end));
-            let Some(held) = started.or_else(|| ends.next()) else { return (time::OPEN, false, None) };
+        self.0.iter().map(move |edge| {
+            let (held, side) = (&trace.holdings.all()[*edge as usize / 2], *edge as usize % 2);
             let size = held.size.filter(|_| with_offers || !held.is_offer()).map(|size| trace.catalog.amounts(size));
-            (if started.is_some() { held.span.start } else { held.span.end }, started.is_some(), size)
+            ([held.span.end, held.span.start][side], side == 1, size)
         })
     }
 
@@ -117,7 +120,7 @@ impl Holders {
             active.sort_unstable_by_key(|(id, _)| *id);
         }
         let chart = |id: TenantId, holder: &Holder| {
-            let edges = Edges::new(trace, holder.places.clone());
+            let edges = Edges::new(trace, holder.places.iter().copied());
             Box::new(Charted {
                 share: edges.share(trace, false, holder.active),
                 share_with_offers: (!trace.tenant(id).offers.is_empty())
