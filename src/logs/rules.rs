@@ -7,6 +7,7 @@ use crate::bytes::is_same;
 pub struct Rules<F>(Vec<Vec<(&'static str, F)>>);
 
 impl<F: Copy> Rules<F> {
+    /// The words of each have four bytes or more.
     pub fn new(all: Vec<(&'static str, F)>) -> Self {
         let mut rules = vec![Vec::new(); 256];
         all.into_iter().for_each(|rule| rules[slot(rule.0).expect("a rule has four bytes or more")].push(rule));

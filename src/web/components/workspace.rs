@@ -86,7 +86,7 @@ pub fn Workspace(Props { log, baseline, memory, is_shown, on_drawn, on_try }: &P
                 if summary.marks.has_master { <CursorPanel at={(shown >= Part::CursorPanel).then_some(state.cursor)} controls={&controls} /> }
             </div>
             if summary.is_simulated && state.system == System::Spark { <Sweep log={log.clone()} /> }
-            if shown >= Part::Surroundings { <Drawer is_filled={shown >= Part::Table} summary={summary} state={&state} {controls} /> }
+            if shown >= Part::Surroundings || state.is_drawer_pinned { <Drawer is_filled={shown >= Part::Table} summary={summary} state={&state} {controls} /> }
         </div>
     }
 }
