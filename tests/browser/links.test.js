@@ -126,3 +126,17 @@ pageTest(
   },
   { allowsErrors: true },
 );
+
+pageTest(
+  "on a phone, the rows of a link that selects something are not under the drawer",
+  async (app, page) => {
+    await page.goto(page.url() + (await stored("place")));
+    await app.shows(".about h2", /^Framework .*0002/);
+    await app.state("ready");
+    await eventually(async () => {
+      const [rows, drawer] = await Promise.all([".rows", ".drawer"].map((part) => page.locator(part).boundingBox()));
+      assert.ok(rows.height > 0 && rows.y >= 0 && rows.y + rows.height <= drawer.y + 1);
+    });
+  },
+  { options: { viewport: { width: 390, height: 844 } } },
+);

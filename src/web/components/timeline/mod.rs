@@ -54,7 +54,7 @@ pub fn Timeline(Props { state, controls, baseline, on_drawn }: &Props) -> Html {
         _ = is_drawn.then(|| on_drawn.emit(()))
     });
     use_selection_in_view(&rows, frame.as_deref());
-    use_clear_of_drawer(&rows, state);
+    use_clear_of_drawer(&rows, frame.is_some() && state.is_drawer_pinned && state.selected.is_some());
     use_effect_with((state.grouping, rows.clone()), move |(_, rows)| {
         rows.cast::<Element>().iter().filter(|_| scroll.top > 0.0).for_each(|rows| rows.set_scroll_top(0))
     });
@@ -141,9 +141,9 @@ fn use_selection_in_view(rows: &NodeRef, frame: Option<&Frame>) {
 
 /// Scrolls the page when the drawer would cover the rows, as it does on a phone.
 #[hook]
-fn use_clear_of_drawer(rows: &NodeRef, state: &State) {
+fn use_clear_of_drawer(rows: &NodeRef, is_inspecting: bool) {
     let rows = rows.clone();
-    use_effect_with(state.is_drawer_pinned && state.selected.is_some(), move |is_inspecting| {
+    use_effect_with(is_inspecting, move |is_inspecting| {
         let drawer = gloo::utils::document().query_selector(".drawer").ok().flatten().filter(|_| *is_inspecting);
         if let Some((rows, drawer)) = rows.cast::<Element>().zip(drawer) {
             let (rows, drawer) = (rows.get_bounding_client_rect(), drawer.get_bounding_client_rect());
