@@ -63,6 +63,8 @@ pageTest("Marathon's log shows instances, apps, deployments, health and reasons"
   await app.shows("[role=rowgroup]", /TASK_KILLED unhealthy \(1 passed, 3 failed\)/);
   await app.clickAt("/search", 360.9);
   await app.shows(".drawer-body", /it needs 4 cpus and is offered 1.5/);
+  await app.click(/^Clear the selection/);
+  await app.shows("[role=tab][aria-selected=true]", /^Tasks/);
   await app.click(/^Deployments/, "tab");
   await app.shows(".troubled", /^\/search never finished/);
   await app.click("Show 3 more findings");
