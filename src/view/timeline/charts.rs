@@ -31,7 +31,7 @@ struct Resource {
     kind: Kind,
     capacity: Series,
     used: Series,
-    /// Zero where there are no offers.
+    /// Zero if no offer has a known size.
     with_offers: Series,
 }
 
@@ -48,6 +48,7 @@ impl Charts {
     pub fn new(trace: &Trace) -> Self {
         let all = trace.holdings.all();
         let edges = Edges::new(trace, 0..all.len() as u32);
+        let has_offers = edges.has_offers(trace);
         let kinds: Vec<_> = trace.catalog.largest_amounts().iter().take(MOST_RESOURCES).map(|(kind, _)| kind).collect();
         let resource = |&kind: &Kind| {
             let capacity = trace.capacity.changes().iter();
@@ -56,7 +57,7 @@ impl Charts {
                 kind,
                 capacity: Series::new(capacity),
                 used: edges.total(trace, kind, false),
-                with_offers: if trace.offers.is_empty() { Series::default() } else { edges.total(trace, kind, true) },
+                with_offers: if has_offers { edges.total(trace, kind, true) } else { Series::default() },
             }
         };
         Self {

@@ -13,12 +13,13 @@ const MOST_CANDIDATES: usize = 48;
 pub struct Edges(Vec<u32>);
 
 impl Edges {
-    /// `places` ascend.
-    pub fn new(trace: &Trace, places: impl ExactSizeIterator<Item = u32> + Clone) -> Self {
+    /// `places` ascend. What has no known size moves no chart, and is left out.
+    pub fn new(trace: &Trace, places: impl Iterator<Item = u32> + Clone) -> Self {
         let span = |place: u32| trace.holdings.all()[place as usize].span;
+        let places = places.filter(|place| trace.holdings.all()[*place as usize].size.is_some());
         let mut by_end: Vec<_> = places.clone().collect();
         by_end.sort_by_key(|place| span(*place).end);
-        let (mut edges, mut starts) = (Vec::with_capacity(2 * places.len()), places.peekable());
+        let (mut edges, mut starts) = (Vec::with_capacity(2 * by_end.len()), places.peekable());
         for ending in by_end {
             while let Some(starting) = starts.next_if(|place| span(*place).start < span(ending).end) {
                 edges.push(2 * starting + 1);
@@ -39,6 +40,10 @@ impl Edges {
             let size = held.size.filter(|_| with_offers || !held.is_offer()).map(|size| trace.catalog.amounts(size));
             ([held.span.end, held.span.start][side], side == 1, size)
         })
+    }
+
+    pub fn has_offers(&self, trace: &Trace) -> bool {
+        !trace.offers.is_empty() && self.0.iter().any(|edge| trace.holdings.all()[*edge as usize / 2].is_offer())
     }
 
     pub fn total(&self, trace: &Trace, kind: Kind, with_offers: bool) -> Series {
@@ -78,7 +83,7 @@ struct Holder {
 
 pub struct Charted {
     pub share: Series,
-    /// `None` if it had no offer.
+    /// `None` if it had no offer of a known size.
     pub share_with_offers: Option<Series>,
     /// For each kind.
     pub used: Vec<Series>,
@@ -119,15 +124,14 @@ impl Holders {
             active.truncate(MOST_CANDIDATES);
             active.sort_unstable_by_key(|(id, _)| *id);
         }
-        let chart = |id: TenantId, holder: &Holder| {
+        let chart = |holder: &Holder| {
             let edges = Edges::new(trace, holder.places.iter().copied());
             Box::new(Charted {
                 share: edges.share(trace, false, holder.active),
-                share_with_offers: (!trace.tenant(id).offers.is_empty())
-                    .then(|| edges.share(trace, true, holder.active)),
+                share_with_offers: edges.has_offers(trace).then(|| edges.share(trace, true, holder.active)),
                 used: self.kinds.iter().map(|kind| edges.total(trace, *kind, false)).collect(),
             })
         };
-        active.into_iter().map(|(id, holder)| (id, &**holder.charted.get_or_init(|| chart(id, holder)))).collect()
+        active.into_iter().map(|(id, holder)| (id, &**holder.charted.get_or_init(|| chart(holder)))).collect()
     }
 }

@@ -244,8 +244,8 @@ fn offer_rhythm(trace: &Trace, rows: &[Row]) -> Option<Micros> {
         gaps.filter(|gap| *gap > trace.settings.same_run()).collect::<Vec<_>>()
     };
     let mut gaps: Vec<_> = rows.iter().map(gaps_of).filter(|gaps| gaps.len() > FEW_FOR_A_ROW).flatten().collect();
-    gaps.sort_unstable();
-    gaps.get(gaps.len() / 2).copied()
+    let middle = gaps.len() / 2;
+    (!gaps.is_empty()).then(|| *gaps.select_nth_unstable(middle).1)
 }
 
 fn row(trace: &Trace, grouping: Grouping, subject: Subject, members: Members) -> Row {
