@@ -3,6 +3,9 @@
 use std::ops::RangeInclusive;
 use wide::u8x16;
 
+/// A product with it has something of every bit in its upper ones.
+const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
+
 /// `one == other`. That is a call, which in WebAssembly goes byte by byte; and ids differ at their ends.
 #[inline(always)]
 pub fn is_same(one: &[u8], other: &[u8]) -> bool {
@@ -25,7 +28,7 @@ fn is_same_by<const N: usize>(one: &[u8], other: &[u8], is_equal: impl Fn([u8; N
 /// The usual hashers multiply to 128 bits, which WebAssembly cannot, or take four bytes at a time there.
 #[inline]
 pub fn hash(text: &str) -> u32 {
-    let mix = |hash: u64, word: u64| (hash ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
+    let mix = |hash: u64, word: u64| (hash ^ word).wrapping_mul(SPREAD).rotate_left(29);
     let word = |bytes: Option<&[u8; 8]>| bytes.map_or(0, |bytes| u64::from_le_bytes(*bytes));
     let halves = |bytes: &[u8]| (word(bytes.first_chunk()), word(bytes.last_chunk()));
     let bytes = text.as_bytes();
@@ -39,6 +42,17 @@ pub fn hash(text: &str) -> u32 {
     let pairs = bytes.as_chunks::<16>().0.iter().map(|pair| halves(pair));
     let (low, high) = pairs.fold(take((bytes.len() as u64, 0), last), take);
     (mix(mix(low, 0), high).rotate_right(29) >> 32) as u32
+}
+
+/// Sixteen bits from the length and the first and last few bytes, which is where ids differ.
+#[inline(always)]
+pub fn hash_of_ends(text: &str) -> usize {
+    let bytes = text.as_bytes();
+    let ends = match bytes.first_chunk().zip(bytes.last_chunk()) {
+        Some((first, last)) => u64::from_le_bytes(*first).wrapping_mul(SPREAD) ^ u64::from_le_bytes(*last),
+        None => bytes.iter().fold(0, |word, byte| word << 8 | u64::from(*byte)),
+    };
+    ((ends ^ ends >> 32).wrapping_add(bytes.len() as u64).wrapping_mul(SPREAD) >> 48) as usize
 }
 
 #[inline(always)]
@@ -68,6 +82,21 @@ pub fn first_from(text: &[u8], mut start: usize, test: impl Fn(u8x16) -> u8x16) 
     (found != 0).then(|| start + found.trailing_zeros() as usize)
 }
 
+/// The same, for a place that is a line's length away in a long text.
+#[inline(always)]
+pub fn first_far_from(text: &[u8], mut start: usize, test: impl Fn(u8x16) -> u8x16) -> Option<usize> {
+    while let Some([a, b, c, d]) = text.get(start..)?.as_chunks::<16>().0.first_chunk() {
+        let passing = |bytes: &[u8; 16]| test(u8x16::from_array(*bytes));
+        let (a, b, c, d) = (passing(a), passing(b), passing(c), passing(d));
+        if (a | b | c | d).to_bitmask() != 0 {
+            let bits = |passed: u8x16| u64::from(passed.to_bitmask());
+            return Some(start + (bits(a) | bits(b) << 16 | bits(c) << 32 | bits(d) << 48).trailing_zeros() as usize);
+        }
+        start += 64;
+    }
+    first_from(text, start, test)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -82,9 +111,10 @@ mod tests {
         }
 
         #[test]
-        fn finds_what_a_plain_loop_does(text in "(a{0,20}[0-9é]){0,3}a{0,20}", start in 0..70_usize) {
+        fn finds_what_a_plain_loop_does(text in "(a{0,150}[0-9é]){0,3}a{0,80}", start in 0..70_usize) {
             let wanted = (start..text.len()).find(|place| text.as_bytes()[*place] != b'a');
             assert_eq!(first_from(text.as_bytes(), start, |bytes| !is(bytes, b'a')), wanted);
+            assert_eq!(first_far_from(text.as_bytes(), start, |bytes| !is(bytes, b'a')), wanted);
             let wanted = (start..text.len()).find(|place| text.as_bytes()[*place].is_ascii_digit());
             assert_eq!(first_from(text.as_bytes(), start, |bytes| is_within(bytes, b'0'..=b'9')), wanted);
         }

@@ -10,7 +10,7 @@ use super::stamp::{self, Layout, Stamp, Stamped};
 use super::suffix::{self, Suffix};
 use super::wrapping::{Joined, Wrapping};
 use super::{characters, joint, prefix, quoted, spark};
-use crate::bytes::is_same;
+use crate::bytes::{first_far_from, is, is_same};
 
 /// Another logger's stamp is followed by no more than a name before the line that it passes on.
 const LONGEST_TAG_BYTES: usize = 60;
@@ -111,15 +111,15 @@ impl<'a, F: FnMut(Record<'_>, &mut Repairs)> Records<'a, F> {
     #[inline(never)]
     pub fn push_plain_block(&mut self, block: &str, mut number: impl FnMut(usize) -> u32) {
         let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', block.as_bytes()) {
-            self.push_plain(number(start), &block[start..end]);
+        while let Some((end, has_brackets)) = end_of_line(block.as_bytes(), start) {
+            self.push_plain(number(start), &block[start..end], has_brackets);
             start = end + 1;
         }
     }
 
-    fn push_plain(&mut self, number: u32, line: &str) {
+    fn push_plain(&mut self, number: u32, line: &str, has_brackets: bool) {
         if let Some(Stamped { stamp, message, .. }) =
-            (self.is_undamaged && self.unfinished.is_none()).then(|| whole_message(line)).flatten()
+            (self.is_undamaged && self.unfinished.is_none()).then(|| whole_message(line, has_brackets)).flatten()
         {
             self.was_quoted = false;
             let place = Place { number, lines: 1 };
@@ -295,34 +295,43 @@ impl<'a, F: FnMut(Record<'_>, &mut Repairs)> Records<'a, F> {
     }
 }
 
+/// Where the line from `start` on ends, and whether it has more than the one `]` of glog's stamp. One search tells both.
+#[inline(always)]
+fn end_of_line(block: &[u8], start: usize) -> Option<(usize, bool)> {
+    let next = |start| first_far_from(block, start, |bytes| is(bytes, b'\n') | is(bytes, b']'));
+    let first = next(start)?;
+    let second = if block[first] == b']' { next(first + 1)? } else { first };
+    match block[second] {
+        b']' => Some((first_far_from(block, second, |bytes| is(bytes, b'\n'))?, true)),
+        _ => Some((second, false)),
+    }
+}
+
 /// Most lines are one whole message of glog or Log4j, with nothing before or after it.
 #[inline(always)]
-fn whole_message(line: &str) -> Option<Stamped<'_>> {
-    let last = *line.as_bytes().last()?;
-    let ends_in_id_or_bracket = matches!(last, b'0'..=b'9' | b')');
-    if ends_in_id_or_bracket
-        && let Some(stamped) = stamp::glog_at_start(line)
-        && !stamp::may_have_one(stamped.message, Layout::Glog)
-    {
-        return Some(stamped);
-    }
-    if last == b'}' || last.is_ascii_whitespace() {
-        return None;
-    }
-    stamp::only_log4j_at_start(line).filter(|Stamped { message, .. }| {
-        !goes_on(Layout::Log4j, message) && suffix::without_markup(message).len() == message.len()
-    })
+fn whole_message(line: &str, has_brackets: bool) -> Option<Stamped<'_>> {
+    line.bytes().next_back().filter(|last| *last != b'}' && !last.is_ascii_whitespace())?;
+    let stamped = match stamp::glog_at_start(line) {
+        Some(stamped) if has_brackets && stamp::may_have_one(stamped.message, Layout::Glog) => return None,
+        Some(stamped) => stamped,
+        None => stamp::only_log4j_at_start(line)?,
+    };
+    (!is_broken_off(stamped.message) && suffix::before_markup(stamped.message).is_none()).then_some(stamped)
 }
 
 fn goes_on(layout: Layout, message: &str) -> bool {
     match layout {
         Layout::Bracketed => stamp::cut_logger(suffix::without_markup(message)).is_none(),
-        _ if !message.as_bytes().last().is_some_and(u8::is_ascii_lowercase) => false,
-        _ => {
-            // It was broken off, whatever the other lines are like.
-            let last_word = message.as_bytes().rsplit(|byte| !byte.is_ascii_lowercase()).next().unwrap_or_default();
-            let is_whole_word = message[..message.len() - last_word.len()].ends_with(' ');
-            is_whole_word && joint::LINKS.iter().any(|word| is_same(word.as_bytes(), last_word))
-        }
+        _ => is_broken_off(message),
+    }
+}
+
+/// Whether it ends in a word that no message ends in, whatever the other lines are like.
+#[inline(always)]
+fn is_broken_off(message: &str) -> bool {
+    message.as_bytes().last().is_some_and(u8::is_ascii_lowercase) && {
+        let last_word = message.as_bytes().rsplit(|byte| !byte.is_ascii_lowercase()).next().unwrap_or_default();
+        let is_whole_word = message[..message.len() - last_word.len()].ends_with(' ');
+        is_whole_word && joint::LINKS.iter().any(|word| is_same(word.as_bytes(), last_word))
     }
 }

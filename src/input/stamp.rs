@@ -111,13 +111,14 @@ fn clocks(line: &str) -> impl Iterator<Item = usize> {
 #[inline(always)]
 fn glog_clock(line: &[u8], colon: usize) -> Option<(usize, Date, Micros)> {
     let head = line.get(colon.checked_sub(8)?..)?.first_chunk::<21>()?;
-    if head[5] != b' ' || head[14] != b'.' {
+    if head[5] != b' ' {
         return None;
     }
     let start = if head[0].is_ascii_digit() { colon.checked_sub(12)? } else { colon - 8 };
     let year = if head[0].is_ascii_digit() { Some(number(&line[start + 1..start + 5])? as i16) } else { None };
     matches!(line[start], b'I' | b'W' | b'E' | b'F').then_some(())?;
-    Some((start, date(year, &head[1..3], &head[3..5])?, clock(&head[6..])? + number(&head[15..])?))
+    let [_, _, high, _, middle, _, low, _] = pairs_of_digits(head.last_chunk()?, b"0.000000")?.map(i64::from);
+    Some((start, date(year, &head[1..3], &head[3..5])?, clock(&head[6..])? + 10_000 * high + 100 * middle + low))
 }
 
 #[inline(always)]
@@ -213,8 +214,18 @@ pub fn date(year: Option<i16>, month: &[u8], day: &[u8]) -> Option<Date> {
 /// The `HH:MM:SS` that `text` starts with.
 #[inline(always)]
 fn clock(text: &[u8]) -> Option<Micros> {
-    let text = text.first_chunk::<8>().filter(|text| [text[2], text[5]] == *b"::")?;
-    Some(at_most(&text[..2], 23)? * HOUR + at_most(&text[3..5], 59)? * MINUTE + at_most(&text[6..], 60)? * SECOND)
+    let [hour, _, _, minute, _, _, second, _] = pairs_of_digits(text.first_chunk()?, b"00:00:00")?.map(i64::from);
+    (hour <= 23 && minute <= 59 && second <= 60).then_some(hour * HOUR + minute * MINUTE + second * SECOND)
+}
+
+/// If `text` has a digit for each `0` of `pattern`, and its other bytes: the number of two digits from each place on.
+#[inline(always)]
+fn pairs_of_digits(text: &[u8; 8], pattern: &[u8; 8]) -> Option<[u8; 8]> {
+    let digits = u64::from_le_bytes(*text) ^ u64::from_le_bytes(*pattern);
+    // Adding this sets the top bit of a byte that is too large.
+    let room = u64::from_le_bytes(pattern.map(|byte| if byte == b'0' { 0x7f - 9 } else { 0x7f }));
+    let fits = (digits | digits.wrapping_add(room)) & u64::from_le_bytes([0x80; 8]) == 0;
+    fits.then(|| (10 * digits + (digits >> 8)).to_le_bytes())
 }
 
 #[inline(always)]

@@ -56,13 +56,24 @@ impl Suffix {
 }
 
 pub fn without_markup(mut message: &str) -> &str {
-    let may_end = |message: &str, end: &str| message.as_bytes().last() == end.as_bytes().last();
-    while let Some(rest) =
-        ALWAYS_DROPPED.iter().filter(|end| may_end(message, end)).find_map(|end| message.strip_suffix(end))
-    {
+    while let Some(rest) = before_markup(message) {
         message = rest.trim_ascii_end();
     }
     message
+}
+
+/// `None` if `message` ends in none.
+#[inline(always)]
+pub fn before_markup(message: &str) -> Option<&str> {
+    const IS_LAST_BYTE: [bool; 256] = {
+        let (mut table, mut ends) = ([false; 256], ALWAYS_DROPPED.as_slice());
+        while let [end, rest @ ..] = ends {
+            (table[end.as_bytes()[end.len() - 1] as usize], ends) = (true, rest);
+        }
+        table
+    };
+    let last = message.bytes().next_back().filter(|last| IS_LAST_BYTE[usize::from(*last)])?;
+    ALWAYS_DROPPED.iter().filter(|end| end.as_bytes().ends_with(&[last])).find_map(|end| message.strip_suffix(end))
 }
 
 /// `message` without an end that is like `suffix` in all but its numbers.

@@ -27,7 +27,7 @@ pub struct Calendar {
 
 impl Calendar {
     /// A provisional instant; `None` if there is no such date. `outer` is the date of a wrapper around the stamp.
-    #[inline]
+    #[inline(always)]
     pub fn place(
         &mut self,
         date: input::Date,
@@ -41,6 +41,7 @@ impl Calendar {
         Some(at)
     }
 
+    #[inline(never)]
     fn place_day(&mut self, date: input::Date, outer: impl FnOnce() -> Option<input::Date>) -> Option<i64> {
         self.placed = None;
         let input::Date { year, month, day } = date;

@@ -22,7 +22,7 @@ pub struct Journal {
 
 #[derive(Clone)]
 struct Block {
-    events: Packed<What>,
+    packed: Packed<What>,
     earliest: Micros,
     /// It may have the first event of a tenant or a node.
     introduces: bool,
@@ -50,9 +50,9 @@ impl Journal {
         let blocks = &mut self.blocks[self.first_of_file..];
         blocks.reverse();
         for block in blocks {
-            let mut events: Vec<_> = block.events.iter().collect();
+            let mut events = block.packed.events();
             order::reverse(&mut events);
-            block.events = Packed::new(&events);
+            block.packed = Packed::take(&mut events);
         }
     }
 
@@ -71,9 +71,8 @@ impl Journal {
                 (first_seen[place], introduces) = (*at, true);
             }
         }
-        self.blocks.push(Block { events: Packed::new(&self.latest), earliest, introduces });
         self.packed += self.latest.len();
-        self.latest.clear();
+        self.blocks.push(Block { packed: Packed::take(&mut self.latest), earliest, introduces });
     }
 
     /// Only so much of it as has the first event of every tenant and node.
@@ -91,25 +90,33 @@ impl Journal {
             .blocks
             .into_iter()
             .enumerate()
-            .map(|(place, block)| (settle(block.earliest), place, block.events))
+            .map(|(place, block)| (settle(block.earliest), place, block.packed))
             .collect();
         blocks.sort_unstable_by_key(|(earliest, place, _)| (*earliest, *place));
         let mut blocks = blocks.into_iter().peekable();
         // Each with the place of its block, which orders those of one instant.
-        let mut unpacked: Vec<(usize, Event)> = Vec::new();
+        let mut waiting: Vec<(usize, Event)> = Vec::new();
         std::iter::from_fn(move || {
             // Where all blocks overlap, doubling keeps the cost to that of a few sorts.
-            let enough = (2 * unpacked.len()).max(BLOCK);
-            while let Some((earliest, place, events)) = blocks.next_if(|_| unpacked.len() < enough) {
-                unpacked
-                    .extend(events.iter().map(|event| (place, Event { at: settle(event.at).max(earliest), ..event })));
-            }
-            if unpacked.is_empty() {
-                return None;
-            }
-            unpacked.sort_by_key(|(place, event)| (event.at, *place));
-            let ready = unpacked.partition_point(|(_, event)| blocks.peek().is_none_or(|(next, ..)| event.at < *next));
-            let mut part = unpacked.drain(..ready).map(|(_, event)| event).collect();
+            let enough = 2 * waiting.len();
+            let mut part = loop {
+                let (earliest, place, packed) = blocks.next()?;
+                let mut events = packed.events();
+                events.iter_mut().for_each(|event| event.at = settle(event.at).max(earliest));
+                let next = blocks.peek().map(|(next, ..)| *next);
+                let is_ready = |event: &Event| next.is_none_or(|next| event.at < next);
+                // Most blocks overlap no other.
+                if waiting.is_empty() && events.iter().all(is_ready) {
+                    events.sort_by_key(|event| event.at);
+                    break events;
+                }
+                waiting.extend(events.into_iter().map(|event| (place, event)));
+                if waiting.len() >= enough || next.is_none() {
+                    waiting.sort_by_key(|(place, event)| (event.at, *place));
+                    let ready = waiting.partition_point(|(_, event)| is_ready(event));
+                    break waiting.drain(..ready).map(|(_, event)| event).collect();
+                }
+            };
             order::drop_repeats(&mut part, repairs, |earlier, later| earlier == later);
             Some(part)
         })

@@ -239,6 +239,7 @@ impl Reader {
     }
 
     /// `None` if there is no such date.
+    #[inline(always)]
     fn place(&mut self, record: &Record<'_>, stamp: Stamp<'_>) -> Option<Micros> {
         let at = self.calendar.place(stamp.date, stamp.time_of_day, || prefix::date(record.prefix))?;
         self.file.note_stamp(at, record.place.number);

@@ -54,7 +54,7 @@ pub fn sort<T: Copy>(events: &mut Vec<Event<T>>, repairs: &mut Repairs, is_same:
 pub fn drop_repeats<T: Copy>(events: &mut Vec<Event<T>>, repairs: &mut Repairs, is_same: impl Fn(&T, &T) -> bool) {
     let (mut kept, mut last_repeated) = (0, 0);
     for place in 0..events.len() {
-        let event = events[place];
+        let event = &events[place];
         let mut simultaneous =
             events[..kept].iter().rev().take(MOST_SIMULTANEOUS).take_while(|earlier| earlier.at == event.at);
         match simultaneous.find(|earlier| is_same(&earlier.what, &event.what)) {
@@ -64,7 +64,9 @@ pub fn drop_repeats<T: Copy>(events: &mut Vec<Event<T>>, repairs: &mut Repairs, 
             }
             Some(_) => {}
             None => {
-                events[kept] = event;
+                if kept < place {
+                    events[kept] = *event;
+                }
                 kept += 1;
             }
         }

@@ -86,7 +86,7 @@ pub fn before<'a>(text: &'a str, words: &str) -> &'a str {
 }
 
 /// The first word, and the rest with its leading space.
-#[inline]
+#[inline(always)]
 pub fn first_word(text: &str) -> (&str, &str) {
     text.split_at(first_from(text.as_bytes(), 0, |bytes| is(bytes, b' ')).unwrap_or(text.len()))
 }
@@ -99,7 +99,12 @@ pub fn unquoted(text: &str) -> &str {
 #[inline(always)]
 pub fn list<'a>(text: &'a str, open: &str, close: &str) -> Read<(impl Iterator<Item = &'a str> + use<'a>, &'a str)> {
     let (items, rest) = expect(expect(text, open)?.1, close)?;
-    Ok((items.split(',').map(str::trim).filter(|item| !item.is_empty()), rest))
+    let mut unread = Some(items);
+    let items = std::iter::from_fn(move || {
+        let text = unread.take()?;
+        Some(cut(text, ",").inspect(|(_, more)| unread = Some(more)).map_or(text, |(item, _)| item).trim_ascii())
+    });
+    Ok((items.filter(|item| !item.is_empty()), rest))
 }
 
 /// `5secs`, `1.5mins`

@@ -3,7 +3,7 @@
 use crate::input::Place;
 use crate::input::secrets::line_without_secrets;
 use crate::text;
-use crate::trace::{Interner, NameId, Table};
+use crate::trace::TextMap;
 
 const MOST_KINDS: usize = 200;
 const MOST_MALFORMED_EXAMPLES: usize = 20;
@@ -29,9 +29,8 @@ pub struct Tally {
     pub ignored: u32,
     pub malformed: u32,
     pub malformed_examples: Vec<(&'static str, Example)>,
-    /// The source files or loggers of ignored lines. That of lines without a stamp is empty.
-    writers: Interner<NameId>,
-    ignored_kinds: Table<NameId, (u32, Example)>,
+    /// By source file or logger. That of lines without a stamp is empty.
+    ignored_kinds: TextMap<(u32, Example)>,
     /// The lines of the latest record, if they count as ignored. The next may be on the same line.
     just_ignored: u32,
 }
@@ -42,6 +41,7 @@ impl Tally {
     }
 
     /// A line with several records counts as the first of them that is not ignored.
+    #[inline(always)]
     pub fn count(&mut self, Place { number, mut lines }: Place, text: &str, verdict: Verdict<'_>) {
         let example = || Example { line: number, text: shown(text) };
         let earlier = std::mem::take(&mut self.just_ignored);
@@ -59,11 +59,10 @@ impl Tally {
             }
             Verdict::Ignored(writer) => {
                 (self.ignored, self.just_ignored) = (self.ignored + lines, lines);
-                if let Some((count, _)) = self.writers.find(writer).map(|kind| &mut self.ignored_kinds[kind]) {
+                if let Some((count, _)) = self.ignored_kinds.get_mut(writer) {
                     *count = count.saturating_add(lines);
-                } else if self.ignored_kinds.len() < MOST_KINDS && !text.is_empty() {
-                    self.writers.intern(writer);
-                    self.ignored_kinds.push((lines, example()));
+                } else if self.ignored_kinds.count() < MOST_KINDS && !text.is_empty() {
+                    self.ignored_kinds.add(writer, (lines, example()));
                 }
             }
         }
@@ -74,7 +73,7 @@ impl Tally {
     }
 
     pub fn has_text(&self) -> bool {
-        self.ignored < self.total() || !self.ignored_kinds.is_empty()
+        self.ignored < self.total() || self.ignored_kinds.count() > 0
     }
 
     /// Writer (`None` for lines without a stamp), count and first line of each kind, commonest first.
@@ -82,9 +81,7 @@ impl Tally {
         let mut kinds: Vec<_> = self
             .ignored_kinds
             .iter()
-            .map(|(kind, (count, example))| {
-                (Some(&self.writers[kind]).filter(|name| !name.is_empty()), *count, example)
-            })
+            .map(|(writer, (count, example))| (Some(writer).filter(|name| !name.is_empty()), *count, example))
             .collect();
         kinds.sort_by_key(|(_, count, _)| std::cmp::Reverse(*count));
         kinds

@@ -38,6 +38,7 @@ impl Catalog {
         Self { system, kinds: Kinds::of(system), ..Self::default() }
     }
 
+    #[inline(always)]
     pub fn find_tenant(&self, id: &str) -> Option<TenantId> {
         self.tenant_ids.find(id)
     }
@@ -49,6 +50,7 @@ impl Catalog {
         })
     }
 
+    #[inline(always)]
     pub fn find_node(&self, id: &str) -> Option<NodeId> {
         self.node_ids.find(id)
     }

@@ -4,16 +4,16 @@ use super::ids::{BundleId, GroupId, NameId, NodeId, TenantId};
 use super::model::{Cause, Departure, OfferKey, TaskState};
 use super::notice::Remark;
 use super::time::Micros;
-use serde::{Deserialize, Serialize};
+use bitcode::{Decode, Encode};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Encode, Decode)]
 pub struct Event<T = What> {
     pub at: Micros,
     pub line: u32,
     pub what: T,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Encode, Decode)]
 pub enum What {
     Tenant(TenantId, TenantChange),
     /// A scheduler knocks. It has no id yet.
@@ -44,7 +44,7 @@ pub enum What {
     Notice(Remark),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Encode, Decode)]
 pub enum TenantChange {
     /// The master takes it on; the allocator's `Added` follows.
     Registering,
@@ -71,7 +71,7 @@ pub enum TenantChange {
     Mentioned,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Encode, Decode)]
 pub enum NodeChange {
     Added(Option<BundleId>),
     /// It asks to be taken back: it is older than this master, or was given up for lost.
@@ -93,13 +93,13 @@ pub enum NodeChange {
     Mentioned,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Encode, Decode)]
 pub enum GroupChange {
     Weight(f64),
     Quota { guarantee: BundleId, limit: BundleId },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Encode, Decode)]
 pub enum OfferChange {
     /// The allocator's choice, before the master has given it an id. `first_port` is 0 if it has none.
     Allocated {
@@ -160,7 +160,7 @@ pub enum OfferChange {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Encode, Decode)]
 pub enum Answer {
     Accept,
     Decline,
@@ -168,7 +168,7 @@ pub enum Answer {
     Reply,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Encode, Decode)]
 pub enum TaskChange {
     /// The first half of a launch, or a task that a returning node reports.
     Added(BundleId),

@@ -1,5 +1,6 @@
 //! Typed indices, and the tables that they index.
 
+use bitcode::{Decode, Encode};
 use serde::{Deserialize, Serialize};
 use std::marker::PhantomData;
 use std::num::NonZeroU32;
@@ -13,7 +14,7 @@ pub trait Id: Copy {
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident),* $(,)?) => {$(
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, Encode, Decode)]
         pub struct $name(NonZeroU32); // Non-zero, so that an unknown one takes no more room.
 
         impl Id for $name {

@@ -24,7 +24,7 @@ pub mod yarn;
 pub use catalog::Catalog;
 pub use fold::{Folding, Outline, fold};
 pub use ids::*;
-pub use interner::Interner;
+pub use interner::TextMap;
 pub use model::*;
 pub use moments::{Moment, Moments};
 pub use notice::*;

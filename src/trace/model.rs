@@ -4,11 +4,12 @@ use super::ids::*;
 use super::resources::{Amounts, Reservations};
 use super::system::System;
 use super::time::{History, Micros, Periods, Span};
+use bitcode::{Decode, Encode};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 /// Anything that can be selected, and that log lines are about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, Encode, Decode)]
 pub enum Subject {
     Tenant(TenantId),
     Node(NodeId),
@@ -119,7 +120,7 @@ pub struct Node {
     pub tasks: Vec<TaskId>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode)]
 pub enum Departure {
     /// It was shut down, drained or marked gone.
     Planned,
@@ -193,7 +194,7 @@ pub struct Task {
 }
 
 /// What the reason for a task's end comes to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
 pub enum Cause {
     /// Its process ran, and exited or was killed.
     Process,
@@ -247,7 +248,7 @@ impl Task {
 
 macro_rules! task_states {
     ($($state:ident $name:literal),* $(,)?) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode)]
         pub enum TaskState { $($state),* }
 
         impl TaskState {
@@ -336,7 +337,7 @@ pub struct Executor {
 }
 
 /// An offer's id in the log: a master's id, and a number that this master counts up.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Encode, Decode)]
 pub struct OfferKey {
     pub prefix: NameId,
     pub number: u32,

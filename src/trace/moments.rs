@@ -45,8 +45,11 @@ impl Moments {
                 .latest
                 .iter()
                 .fold((u32::MAX, 0), |(least, most), event| (least.min(event.line), most.max(event.line)));
-            self.blocks.push(Block { packed: Packed::new(&self.latest), last_at: self.latest[BLOCK - 1].at, lines });
-            self.latest.clear();
+            self.blocks.push(Block {
+                last_at: self.latest[BLOCK - 1].at,
+                lines,
+                packed: Packed::take(&mut self.latest),
+            });
         }
         self.latest.push(event);
     }
@@ -62,16 +65,16 @@ impl Moments {
             events.get_mut(place % BLOCK).into_iter().for_each(|event| event.what = subject)
         };
         if let Some(Block { packed, .. }) = self.blocks.get_mut(place / BLOCK) {
-            let mut events: Vec<_> = packed.iter().collect();
+            let mut events = packed.events();
             change(&mut events);
-            *packed = Packed::new(&events);
+            *packed = Packed::take(&mut events);
         } else if place < self.count() {
             change(&mut self.latest);
         }
     }
 
     fn of_blocks<'a>(&'a self, blocks: impl Iterator<Item = &'a Block> + 'a) -> impl Iterator<Item = Moment> + 'a {
-        blocks.flat_map(|block| block.packed.iter()).chain(self.latest.iter().copied()).map(moment)
+        blocks.flat_map(|block| block.packed.events()).chain(self.latest.iter().copied()).map(moment)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Moment> + '_ {
@@ -87,7 +90,7 @@ impl Moments {
     pub fn back_from(&self, at: Micros) -> impl Iterator<Item = Moment> + '_ {
         let earlier = self.blocks.partition_point(|block| block.last_at <= at);
         let blocks = self.blocks[..self.blocks.len().min(earlier + 1)].iter().rev();
-        let packed = blocks.flat_map(|block| block.packed.iter().collect::<Vec<_>>().into_iter().rev());
+        let packed = blocks.flat_map(|block| block.packed.events().into_iter().rev());
         self.latest.iter().rev().copied().chain(packed).map(moment).skip_while(move |moment| moment.at > at)
     }
 

@@ -2,10 +2,10 @@
 
 use super::ids::{AppId, InstanceId, NameId, TaskId, TenantId};
 use super::time::Micros;
-use serde::{Deserialize, Serialize};
+use bitcode::{Decode, Encode};
 
 /// What one line says of it.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Encode, Decode)]
 pub struct Remark {
     pub kind: NoticeKind,
     pub text: NameId,
@@ -31,7 +31,7 @@ pub struct Notice {
     pub task: Option<TaskId>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
 pub enum NoticeKind {
     /// Lines were left out here.
     Gap,
@@ -92,14 +92,14 @@ pub enum NoticeKind {
 }
 
 /// Why a leading master exits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode)]
 pub enum Exit {
     Deposed,
     Crash,
     NoQuorum,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
 pub enum DeploymentStep {
     Planned,
     Accepted,
@@ -110,7 +110,7 @@ pub enum DeploymentStep {
 }
 
 /// Why an offer did not suit an app.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode)]
 pub enum Shortfall {
     Resources,
     Role,

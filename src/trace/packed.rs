@@ -2,53 +2,44 @@
 
 use super::event::Event;
 use super::time::Micros;
-use postcard::ser_flavors::Flavor;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use bitcode::{Buffer, DecodeOwned, Encode};
+use std::cell::RefCell;
 use std::marker::PhantomData;
 
-/// Each instant and line is kept as the step from the one before, and every number in as few bytes as it needs.
+thread_local! {
+    /// It has a list for each field of each kind of event, too many to allocate for each run.
+    static BUFFER: RefCell<Buffer> = RefCell::default();
+}
+
+/// Each instant and line is kept as the step from the one before, and each field in as few bits as its values need.
 #[derive(Clone)]
 pub struct Packed<T>(Box<[u8]>, PhantomData<T>);
 
-impl<T: Serialize + DeserializeOwned> Packed<T> {
-    pub fn new(events: &[Event<T>]) -> Self {
-        let mut bytes = Vec::with_capacity(16 * events.len());
-        let (mut at, mut line): (Micros, u32) = (0, 0);
-        for event in events {
-            let step = (event.at.wrapping_sub(at), event.line.wrapping_sub(line) as i32, &event.what);
-            // Neither writing to memory nor any event can fail.
-            let _ = postcard::serialize_with_flavor(&step, ByteByByte(&mut bytes));
-            (at, line) = (event.at, event.line);
+impl<T: Encode + DecodeOwned> Packed<T> {
+    /// Empties `events`.
+    pub fn take(events: &mut Vec<Event<T>>) -> Self {
+        let (mut at, mut line): (Micros, u32) = events.first().map_or((0, 0), |first| (first.at, first.line));
+        let first = (at, line);
+        for event in events.iter_mut() {
+            event.at = event.at.wrapping_sub(std::mem::replace(&mut at, event.at));
+            event.line = event.line.wrapping_sub(std::mem::replace(&mut line, event.line));
         }
-        // A copy leaves no gap behind it in the heap.
-        Self(bytes.as_slice().into(), PhantomData)
+        let whole = (first, std::mem::take(events));
+        let bytes = BUFFER.with_borrow_mut(|buffer| buffer.encode(&whole).into());
+        *events = whole.1;
+        events.clear();
+        Self(bytes, PhantomData)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = Event<T>> + '_ {
-        let (mut rest, mut at, mut line): (&[u8], Micros, u32) = (&self.0, 0, 0);
-        std::iter::from_fn(move || {
-            let ((later, further, what), after) = postcard::take_from_bytes::<(Micros, i32, T)>(rest).ok()?;
-            (rest, at, line) = (after, at.wrapping_add(later), line.wrapping_add_signed(further));
-            Some(Event { at, line, what })
-        })
-    }
-}
-
-/// A number has one or two, and in WebAssembly a copy of any length is a costly call.
-struct ByteByByte<'a>(&'a mut Vec<u8>);
-
-impl Flavor for ByteByByte<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
-        self.0.push(byte);
-        Ok(())
-    }
-
-    fn finalize(self) -> postcard::Result<()> {
-        Ok(())
+    pub fn events(&self) -> Vec<Event<T>> {
+        // They are the bytes that were written.
+        let ((mut at, mut line), mut events): ((Micros, u32), Vec<Event<T>>) =
+            BUFFER.with_borrow_mut(|buffer| buffer.decode(&self.0)).unwrap_or_default();
+        for event in &mut events {
+            (at, line) = (at.wrapping_add(event.at), line.wrapping_add(event.line));
+            (event.at, event.line) = (at, line);
+        }
+        events
     }
 }
 
@@ -61,7 +52,7 @@ mod tests {
         #[test]
         fn gives_back_what_it_was_given(fields: Vec<(Micros, u32, Option<u64>)>) {
             let events: Vec<_> = fields.into_iter().map(|(at, line, what)| Event { at, line, what }).collect();
-            prop_assert_eq!(Packed::new(&events).iter().collect::<Vec<_>>(), events);
+            prop_assert_eq!(Packed::take(&mut events.clone()).events(), events);
         }
     }
 }

@@ -38,9 +38,9 @@ pub struct Holdings {
 impl Holdings {
     pub fn new(mut all: Vec<Holding>) -> Self {
         all.retain(|holding| holding.span.length() > 0);
-        // Unlike a stable sort, this takes no second copy. Holders are numbered in the order of their coming.
+        // Holders are numbered in the order of their coming, so a stable sort has only a few runs to merge.
         let rank = |holding: &Holding| (holding.is_offer(), holding.holder, holding.size);
-        all.sort_unstable_by(|a, b| a.span.start.cmp(&b.span.start).then_with(|| rank(a).cmp(&rank(b))));
+        all.sort_by(|a, b| a.span.start.cmp(&b.span.start).then_with(|| rank(a).cmp(&rank(b))));
         Self { ends: Peaks::new(all.iter().map(|holding| holding.span.end).collect()), all }
     }
 

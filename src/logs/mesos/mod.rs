@@ -27,7 +27,8 @@ pub struct Reader {
     pub catalog: Catalog,
     settings: Settings,
     stated_version: Option<Releases>,
-    resources: resources::Cache,
+    /// A log repeats a few lists over and over, and reading one costs far more than looking it up.
+    resource_lists: TextMap<BundleId>,
     pub journal: Journal,
     unnamed_offers: u64,
     /// Of the latest offer's id.
@@ -44,7 +45,7 @@ impl Default for Reader {
             catalog: Catalog::default(),
             settings: Settings { lacks_master: true, ..Settings::default() },
             stated_version: None,
-            resources: resources::Cache::default(),
+            resource_lists: TextMap::default(),
             journal: Journal::default(),
             unnamed_offers: 0,
             offer_prefix: None,
@@ -93,6 +94,7 @@ impl Reader {
         read(self, rest)
     }
 
+    #[inline(always)]
     fn emit(&mut self, what: What) {
         self.journal.latest.push(Event { at: self.at, line: self.line, what });
     }
@@ -163,6 +165,7 @@ fn doubt_accept(what: &mut What) {
 }
 
 /// Which program has this source file, if not the master. They use glog too, with some of the master's wording.
+#[inline(always)]
 pub fn other_program(writer: &str) -> Option<&'static str> {
     match writer {
         "slave.cpp"

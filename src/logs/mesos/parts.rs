@@ -18,32 +18,35 @@ impl Reader {
 
     /// `FID`, whatever follows.
     pub(super) fn framework_id(&mut self, text: &str) -> Read<TenantId> {
-        let word = scan::first_word(text).0;
-        self.catalog.find_tenant(word).map_or_else(
-            || {
-                let known = self.catalog.tenants.rows().iter().map(|tenant| tenant.id.as_str());
-                let id =
-                    whole_id(word, known, 4).ok_or(Unread::Malformed("the framework's id is cut short"))?.to_owned();
-                Ok(self.catalog.add_tenant(&id))
-            },
-            Ok,
-        )
+        self.framework_of_id(scan::first_word(text).0)
+    }
+
+    #[inline(always)]
+    pub(super) fn framework_of_id(&mut self, word: &str) -> Read<TenantId> {
+        self.catalog.find_tenant(word).map_or_else(|| self.unfamiliar_framework(word), Ok)
+    }
+
+    #[cold]
+    fn unfamiliar_framework(&mut self, word: &str) -> Read<TenantId> {
+        let known = self.catalog.tenants.rows().iter().map(|tenant| tenant.id.as_str());
+        let id = whole_id(word, known, 4).ok_or(Unread::Malformed("the framework's id is cut short"))?.to_owned();
+        Ok(self.catalog.add_tenant(&id))
+    }
+
+    #[cold]
+    fn unfamiliar_agent(&mut self, word: &str) -> Read<NodeId> {
+        let known = self.catalog.nodes.rows().iter().map(|node| node.id.as_str());
+        let id = whole_id(word, known, 1).ok_or(Unread::Malformed("the agent's id is cut short"))?.to_owned();
+        Ok(self.catalog.add_node(&id))
     }
 
     /// `AID`, `AID (host)` or `AID at PID (host)`, whatever follows.
     pub(super) fn agent(&mut self, text: &str) -> Read<NodeId> {
-        let word = scan::first_word(text).0;
-        let node = self.catalog.find_node(word).map_or_else(
-            || {
-                let known = self.catalog.nodes.rows().iter().map(|node| node.id.as_str());
-                let id = whole_id(word, known, 1).ok_or(Unread::Malformed("the agent's id is cut short"))?.to_owned();
-                Ok(self.catalog.add_node(&id))
-            },
-            Ok,
-        )?;
+        let (word, rest) = scan::first_word(text);
+        let node = self.catalog.find_node(word).map_or_else(|| self.unfamiliar_agent(word), Ok)?;
         let name = &mut self.catalog.nodes[node].name;
         if name.is_none() {
-            *name = host(scan::first_word(text).1).map(str::to_owned);
+            *name = host(rest).map(str::to_owned);
         }
         Ok(node)
     }
@@ -73,7 +76,7 @@ impl Reader {
 
     pub(super) fn offer_key(&mut self, text: &str) -> Read<OfferKey> {
         const BAD: Unread = Unread::Malformed("an offer's id cannot be read");
-        let prefix = text.trim_end_matches(|letter: char| letter.is_ascii_digit());
+        let prefix = &text[..text.len() - text.bytes().rev().take_while(u8::is_ascii_digit).count()];
         let is_like_the_last =
             self.offer_prefix.is_some_and(|known| is_same(self.catalog.names[known].as_bytes(), prefix.as_bytes()));
         if !is_like_the_last && is_cut(text, 1) {

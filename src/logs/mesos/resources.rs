@@ -3,7 +3,7 @@
 
 use super::{Read, Reader, Unread};
 use crate::logs::scan::cut;
-use crate::trace::{Bundle, BundleId, Catalog, Interner, NameId, REVOCABLE, Releases, Table, to_milli};
+use crate::trace::{Bundle, BundleId, Catalog, REVOCABLE, Releases, TextMap, to_milli};
 use serde::Deserialize;
 
 const UNREADABLE: Unread = Unread::Malformed("the resources cannot be read");
@@ -11,13 +11,6 @@ const UNREADABLE: Unread = Unread::Malformed("the resources cannot be read");
 const LARGEST_AMOUNT: f64 = 1e12;
 /// Port ranges can make every list different, so the cache is emptied when it has this many.
 const MOST_CACHED: usize = 8192;
-
-/// A log repeats a few lists over and over, and reading one costs far more than looking it up.
-#[derive(Clone, Default)]
-pub struct Cache {
-    lists: Interner<NameId>,
-    bundles: Table<NameId, BundleId>,
-}
 
 /// One scalar resource.
 struct Item<'a> {
@@ -31,8 +24,8 @@ struct Item<'a> {
 
 impl Reader {
     pub(super) fn resources(&mut self, text: &str) -> Read<BundleId> {
-        if let Some(list) = self.resources.lists.find(text) {
-            return Ok(self.resources.bundles[list]);
+        if let Some(bundle) = self.resource_lists.get_mut(text) {
+            return Ok(*bundle);
         }
         let list = text.trim();
         let bundle = if list.starts_with('[') {
@@ -43,12 +36,11 @@ impl Reader {
         if list.contains("(*)") {
             self.written_by(Releases::up_to(1, 3));
         }
-        if self.resources.bundles.len() >= MOST_CACHED {
-            self.resources = Cache::default();
+        if self.resource_lists.count() >= MOST_CACHED {
+            self.resource_lists = TextMap::default();
         }
         let id = self.catalog.add_bundle(bundle);
-        self.resources.lists.intern(text);
-        self.resources.bundles.push(id);
+        self.resource_lists.add(text, id);
         Ok(id)
     }
 }

@@ -1,6 +1,7 @@
 //! Messages about tasks and executors.
 
 use super::{Read, Reader, Rule, Unread};
+use crate::bytes::{first_from, is};
 use crate::logs::reasons;
 use crate::logs::scan::{self, before, cut, cut_last, expect, expect_last};
 use crate::trace::event::{TaskChange as Change, What};
@@ -45,6 +46,7 @@ struct Placed<'a> {
 }
 
 impl Reader {
+    #[inline(always)]
     fn emit_task(&mut self, tenant: Option<TenantId>, name: &str, node: Option<NodeId>, change: Change) -> Read {
         let name = self.catalog.names.intern(name);
         self.emit(What::Task { tenant, name, node, change });
@@ -103,6 +105,7 @@ struct Update<'a> {
     rest: &'a str,
 }
 
+#[inline(always)]
 fn update<'a>(reader: &mut Reader, text: &'a str) -> Read<Update<'a>> {
     let (word, rest) = scan::first_word(text);
     let state = reasons::state(word)?;
@@ -111,13 +114,14 @@ fn update<'a>(reader: &mut Reader, text: &'a str) -> Read<Update<'a>> {
     }
     let (task, framework) = expect(expect(rest, " for task ")?.1, " of framework ")?;
     let name = if task.ends_with("healthy") { before(task, " in health state ") } else { task };
-    let tenant = Some(reader.framework_id(framework)?);
+    let (id, rest) = scan::first_word(framework);
+    let tenant = Some(reader.framework_of_id(id)?);
     Ok(Update {
         state,
         name,
         is_healthy: (name.len() < task.len()).then(|| !task.ends_with("unhealthy")),
         tenant,
-        rest: scan::first_word(framework).1,
+        rest,
     })
 }
 
@@ -157,10 +161,11 @@ fn status_from_master(reader: &mut Reader, rest: &str) -> Read {
 /// `T of framework FID to TASK_X`, or `… FID (latest state: TASK_X, status update state: TASK_Y)`
 fn updated(reader: &mut Reader, rest: &str) -> Read {
     let (name, framework) = expect(rest, " of framework ")?;
-    let states = scan::first_word(framework).1;
+    let (id, states) = scan::first_word(framework);
     let latest = states.strip_prefix(" (latest state: ").or(states.strip_prefix(" to ")).ok_or(scan::CUT_SHORT)?;
-    let state = reasons::state(latest.split([',', ' ', ')']).next().unwrap_or_default())?;
-    let tenant = Some(reader.framework_id(framework)?);
+    let end = first_from(latest.as_bytes(), 0, |bytes| is(bytes, b',') | is(bytes, b' ') | is(bytes, b')'));
+    let state = reasons::state(&latest[..end.unwrap_or(latest.len())])?;
+    let tenant = Some(reader.framework_of_id(id)?);
     // The update that this line follows says whether the task has only now reached the state.
     reader.emit_task(tenant, name, None, Change::StillIn(state))
 }

@@ -36,8 +36,7 @@ pub struct Reader {
     /// Each with a hash of its message, since two lines of one millisecond often say the same in other words.
     events: Vec<Event<(u32, Said)>>,
     /// Each spelling of a size so far, and what it was read as.
-    spellings: Interner<NameId>,
-    sizes: Table<NameId, BundleId>,
+    sizes: TextMap<BundleId>,
     pub companions: companions::Companions,
     /// Why a ResourceManager did not start.
     pub failed_starts: Vec<String>,
@@ -77,8 +76,7 @@ impl Default for Reader {
             catalog: Catalog::of(System::Yarn),
             set_up: SetUp::default(),
             events: Vec::new(),
-            spellings: Interner::default(),
-            sizes: Table::default(),
+            sizes: TextMap::default(),
             companions: Default::default(),
             failed_starts: Vec::new(),
             lines_used: 0,

@@ -40,7 +40,7 @@ impl<T: Copy> Latest<T> {
     #[inline(always)]
     fn at_start<'a>(&self, text: &'a str) -> Option<(T, &'a str)> {
         let (id, rest) = text.split_at_checked(self.id.len())?;
-        let is_it = is_same(id.as_bytes(), self.id.as_bytes()) && !rest.bytes().next().is_some_and(is_of_id);
+        let is_it = is_same(id.as_bytes(), self.id.as_bytes()) && id_at_start(rest).0.is_empty();
         self.meaning.filter(|_| is_it).map(|meaning| (meaning, rest))
     }
 
@@ -57,10 +57,6 @@ pub struct LatestIds {
     container: Latest<Part>,
     /// Room to spell a whole id in.
     spelled: String,
-}
-
-fn is_of_id(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
 }
 
 /// The letters, digits and underscores that `text` starts with, and the rest.
@@ -178,13 +174,12 @@ impl Reader {
     /// The first `<memory:2048, vCores:1>` of `text`.
     pub(super) fn size(&mut self, text: &str) -> Read<BundleId> {
         let inside = bracketed(text)?.0;
-        if let Some(spelling) = self.spellings.find(inside) {
-            return Ok(self.sizes[spelling]);
+        if let Some(size) = self.sizes.get_mut(inside) {
+            return Ok(*size);
         }
         let size = self.sum([inside])?;
-        if self.sizes.len() < MOST_SIZES_KEPT {
-            self.spellings.intern(inside);
-            self.sizes.push(size);
+        if self.sizes.count() < MOST_SIZES_KEPT {
+            self.sizes.add(inside, size);
         }
         Ok(size)
     }

@@ -88,6 +88,7 @@ impl Fold {
         self.mention(task.map(Subject::Task).or(naming.tenant.map(Subject::Tenant)).unwrap_or(Subject::Cluster));
     }
 
+    #[inline(always)]
     pub(super) fn find_task(&self, Naming { tenant, name, node }: Naming) -> Option<TaskId> {
         let notes = &self.tasks;
         let on_node = || notes.by_node.get(&(node?, name));
@@ -110,6 +111,7 @@ impl Fold {
     }
 
     /// Fills in what was not known of a task.
+    #[inline(always)]
     fn learn(&mut self, id: TaskId, naming: Naming, size: Option<BundleId>) {
         let task = &mut self.trace.tasks[id];
         task.size = task.size.or(size);
