@@ -2,7 +2,7 @@
 
 use super::engine::{Engine, News};
 use super::folders::renamed;
-use super::protocol::Summary;
+use super::protocol::{OpenSample, Summary};
 use super::site;
 use js_sys::Array;
 use std::rc::Rc;
@@ -42,6 +42,8 @@ pub struct Loader {
     /// Started ahead of need, so that a load does not wait for its download.
     spare: Option<Engine>,
     has_rehearsed: bool,
+    /// In the spare worker, for the page to rehearse on.
+    pub sample: Option<Log>,
     pub reading: Option<Reading>,
     pub log: Option<Log>,
     pub error: Option<String>,
@@ -69,7 +71,8 @@ pub enum Input {
 pub enum Action {
     Prepare,
     /// A file is about to be chosen, which may be large.
-    Rehearse,
+    Rehearse(UseReducerDispatcher<Loader>),
+    Sample(Option<Rc<Summary>>),
     Open(Input, UseReducerDispatcher<Loader>),
     Fetched(u32, File, UseReducerDispatcher<Loader>),
     Hear(u32, News),
@@ -97,9 +100,16 @@ impl Loader {
         self.interrupted.as_ref().is_some_and(|reading| !reading.files.is_empty())
     }
 
+    fn rehearse(&mut self, dispatcher: UseReducerDispatcher<Self>) {
+        let Some(spare) = self.spare.as_ref().filter(|_| !self.has_rehearsed) else { return };
+        spare.ask(OpenSample {}, move |summary| dispatcher.dispatch(Action::Sample(summary.map(Rc::new))));
+        spare.rehearse_from(0);
+        self.has_rehearsed = true;
+    }
+
     fn open(&mut self, input: Input, dispatcher: UseReducerDispatcher<Self>) {
         self.latest += 1;
-        (self.error, self.interrupted) = (None, None);
+        (self.error, self.interrupted, self.sample) = (None, None, None);
         let name = match &input {
             Input::Files(files) if files.len() == 1 => files[0].name(),
             Input::Files(files) => crate::text::counted(files.len(), "file"),
@@ -191,9 +201,18 @@ impl Reducible for Loader {
         let mut next = Rc::unwrap_or_clone(self);
         match action {
             Action::Prepare => next.spare = next.spare.or_else(|| Engine::start().ok()),
-            Action::Rehearse => {
-                next.spare.iter().filter(|_| !next.has_rehearsed).for_each(|spare| spare.rehearse_from(0));
-                next.has_rehearsed |= next.spare.is_some();
+            Action::Rehearse(dispatcher) => next.rehearse(dispatcher),
+            Action::Sample(summary) => {
+                let unused = next.spare.clone().filter(|_| next.latest == 0);
+                next.sample = unused.zip(summary).map(|(engine, summary)| Log {
+                    number: 0,
+                    name: String::new(),
+                    engine,
+                    summary,
+                    files: Vec::new(),
+                    lineage: 0,
+                    address: None,
+                });
             }
             Action::Open(input, dispatcher) => next.open(input, dispatcher),
             Action::Fetched(number, file, dispatcher) if number == next.latest && next.reading.is_some() => {

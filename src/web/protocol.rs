@@ -123,6 +123,7 @@ questions! {
         Ticket {} -> String;
     }
     of no log {
+        OpenSample {} -> Option<Summary>;
         Rehearse { step: usize } -> bool;
         ReadLesson { slug: String } -> Result<Text, String>;
         DrawFigure { slug: String, settings: Settings, width: f32 } -> Result<Figure, String>;

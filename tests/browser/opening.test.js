@@ -155,6 +155,25 @@ pageTest("the lines are accounted for, and what the log cannot show is said", as
   await app.shows(".examples", /lines from replica\.cpp/);
 });
 
+pageTest("the page rehearses a timeline that nobody sees, and leaves nothing of it", async (app, page) => {
+  await page.addInitScript(() => {
+    const { fillText } = CanvasRenderingContext2D.prototype;
+    window.painted = [];
+    CanvasRenderingContext2D.prototype.fillText = function (...parts) {
+      window.painted.push(this.canvas.checkVisibility({ visibilityProperty: true }) || document.contains(this.canvas));
+      fillText.apply(this, parts);
+    };
+  });
+  const address = page.url();
+  await page.reload();
+  await page.waitForFunction(() => window.painted.length > 0 && !document.querySelector(".rehearsal"));
+  assert.deepEqual(await page.evaluate(() => [...new Set(window.painted)]), [false]);
+  await app.state("empty");
+  assert.equal(page.url(), address);
+  await app.paste(THREE);
+  await app.shows(STATUS, THREE_STATUS);
+});
+
 pageTest("the worker rehearses for a while on the first screen, and stops for a log", async (app, page) => {
   await page.addInitScript(() => {
     const post = Worker.prototype.postMessage;

@@ -4,6 +4,7 @@ use super::help::Help;
 use super::learn::Learn;
 use super::parts::{Icon, icon, icon_button, link_button};
 use super::queues::Queues;
+use super::rehearsal::Rehearsal;
 use super::simulate::Simulate;
 use super::start::{Start, hosted};
 use super::tabs::{Tab, use_tabs};
@@ -49,7 +50,7 @@ pub fn App() -> Html {
         let prepare = move || {
             loader.dispatch(Action::Prepare);
             if shows_start {
-                loader.dispatch(Action::Rehearse);
+                loader.dispatch(Action::Rehearse(loader.clone()));
             }
         };
         let timer = (state != "busy").then(|| Timeout::new(pause, prepare));
@@ -117,6 +118,7 @@ pub fn App() -> Html {
             </main>
             if is_dragged_over { <div class="drop-target">{"Drop to read it here, on this computer"}</div> }
             <Help dialog={help} />
+            if let Some(sample) = &loader.sample { <Rehearsal sample={sample.clone()} loader={loader.dispatcher()} /> }
         </>
     }
 }

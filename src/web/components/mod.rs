@@ -12,6 +12,7 @@ mod learn;
 mod lines;
 mod parts;
 mod queues;
+mod rehearsal;
 mod simulate;
 mod split;
 mod start;

@@ -6,7 +6,9 @@ mod download;
 mod rehearsal;
 mod session;
 
-use super::protocol::{self, Answers, DrawFigure, EditQueue, Message, ReadLesson, Rehearse, Request, ShowQueues};
+use super::protocol::{
+    self, Answers, DrawFigure, EditQueue, Message, OpenSample, ReadLesson, Rehearse, Request, ShowQueues, Summary,
+};
 use crate::analysis::{Analysis, analyze_on_one_core, simulate};
 use crate::learn::{Figure, Text, Tutor};
 use crate::view::queues::{Board, board};
@@ -31,6 +33,7 @@ pub fn start_worker() {
         let Some(data) = event.dyn_ref().map(MessageEvent::data) else { return };
         if let Some(files) = data.dyn_ref::<Array>() {
             desk.rehearsal = None;
+            session.take();
             let (files, session) = (files.iter().filter_map(|file| file.dyn_into().ok()).collect(), session.clone());
             wasm_bindgen_futures::spawn_local(async move { _ = session.replace(announce(load(files).await, None)) });
         } else if let Some(scenario) = data.as_string() {
@@ -39,6 +42,9 @@ pub fn start_worker() {
             && let Some(answer) = request.answer_from(session.borrow_mut().as_mut(), &mut desk)
         {
             post(&Message::Answer(number, answer));
+        }
+        if desk.sample.is_some() {
+            session.replace(desk.sample.take());
         }
     };
     EventListener::new(&scope(), "message", on_message).forget();
@@ -58,6 +64,15 @@ fn announce(analysis: Result<Analysis, crate::Error>, scenario: Option<String>) 
 struct Desk {
     tutor: Tutor,
     rehearsal: Option<Rehearsal>,
+    /// Just opened. It stands in for a log until one comes.
+    sample: Option<Session>,
+}
+
+impl Answers<OpenSample> for Desk {
+    fn answer(&mut self, _: OpenSample) -> Option<Summary> {
+        self.sample = self.rehearsal.get_or_insert_with(Rehearsal::new).open(0);
+        self.sample.as_mut().map(Session::summary)
+    }
 }
 
 impl Answers<Rehearse> for Desk {

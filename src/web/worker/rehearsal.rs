@@ -32,17 +32,20 @@ impl Rehearsal {
             unpacked(sample!("yarn-user-limit.log.gz")),
         ];
         let mesos = unpacked(sample!("crash-loop.log.gz"));
-        Self([sample!("spark-fair-pools.zstd").to_vec(), on_several_days(&mesos), yarn.concat()])
+        Self([on_several_days(&mesos), sample!("spark-fair-pools.zstd").to_vec(), yarn.concat()])
+    }
+
+    pub fn open(&self, step: usize) -> Option<Session> {
+        let analysis = analyze([Source::from_bytes("sample", self.0[step % self.0.len()].clone())]);
+        Some(Session::new(analysis.ok()?, None))
     }
 
     /// A step is short, so that a real log never waits long. Gives whether another is to follow.
     pub fn take(&self, step: usize) -> bool {
-        let Ok(analysis) = analyze([Source::from_bytes("sample", self.0[step % self.0.len()].clone())]) else {
-            return false;
-        };
-        let (at, mut session) = (analysis.trace.end / 2, Session::new(analysis, None));
-        let answers = (session.summary(), session.likely_frame(), session.answer(StateAt { at, nodes: 0..20 }));
-        std::hint::black_box(encode(&answers));
+        let Some(mut session) = self.open(step) else { return false };
+        let summary = session.summary();
+        let state = session.answer(StateAt { at: summary.end / 2, nodes: 0..20 });
+        std::hint::black_box(encode(&(summary, state, session.likely_frame())));
         step + 1 < STEPS
     }
 }
