@@ -222,7 +222,7 @@ fn an_id_shortened_by_hand_is_the_one_that_it_fits() {
 
 #[test]
 fn what_a_pager_or_a_web_page_leaves_is_no_part_of_an_id() {
-    for end in [">", "**", "^M", "<br/>"] {
+    for end in [">", "**", "^M", "#015", "<br/>"] {
         let script = format!("1 h Added framework U1-0001\n2 m Sending 1 offers to framework U1-0001{end}");
         assert_has(&report(log_with_uuids(&script), &[]), json!({"tenants": [{"offers": {"sent": 1}}]}));
     }

@@ -111,15 +111,15 @@ impl<'a, F: FnMut(Record<'_>, &mut Repairs)> Records<'a, F> {
     #[inline(never)]
     pub fn push_plain_block(&mut self, block: &str, mut number: impl FnMut(usize) -> u32) {
         let mut start = 0;
-        while let Some((end, has_brackets)) = end_of_line(block.as_bytes(), start) {
-            self.push_plain(number(start), &block[start..end], has_brackets);
+        while let Some((end, has_second_bracket)) = end_of_line(block.as_bytes(), start) {
+            self.push_plain(number(start), &block[start..end], has_second_bracket);
             start = end + 1;
         }
     }
 
-    fn push_plain(&mut self, number: u32, line: &str, has_brackets: bool) {
+    fn push_plain(&mut self, number: u32, line: &str, has_second_bracket: bool) {
         if let Some(Stamped { stamp, message, .. }) =
-            (self.is_undamaged && self.unfinished.is_none()).then(|| whole_message(line, has_brackets)).flatten()
+            (self.is_undamaged && self.unfinished.is_none()).then(|| whole_message(line, has_second_bracket)).flatten()
         {
             self.was_quoted = false;
             let place = Place { number, lines: 1 };
@@ -309,10 +309,10 @@ fn end_of_line(block: &[u8], start: usize) -> Option<(usize, bool)> {
 
 /// Most lines are one whole message of glog or Log4j, with nothing before or after it.
 #[inline(always)]
-fn whole_message(line: &str, has_brackets: bool) -> Option<Stamped<'_>> {
+fn whole_message(line: &str, has_second_bracket: bool) -> Option<Stamped<'_>> {
     line.bytes().next_back().filter(|last| *last != b'}' && !last.is_ascii_whitespace())?;
     let stamped = match stamp::glog_at_start(line) {
-        Some(stamped) if has_brackets && stamp::may_have_one(stamped.message, Layout::Glog) => return None,
+        Some(stamped) if has_second_bracket && stamp::may_have_one(stamped.message, Layout::Glog) => return None,
         Some(stamped) => stamped,
         None => stamp::only_log4j_at_start(line)?,
     };

@@ -102,7 +102,7 @@ pub fn list<'a>(text: &'a str, open: &str, close: &str) -> Read<(impl Iterator<I
     let mut unread = Some(items);
     let items = std::iter::from_fn(move || {
         let text = unread.take()?;
-        Some(cut(text, ",").inspect(|(_, more)| unread = Some(more)).map_or(text, |(item, _)| item).trim_ascii())
+        Some(cut(text, ",").inspect(|(_, more)| unread = Some(more)).map_or(text, |(item, _)| item).trim())
     });
     Ok((items.filter(|item| !item.is_empty()), rest))
 }
@@ -145,6 +145,12 @@ pub fn is_cut(id: &str, least_digits: usize) -> bool {
 mod tests {
     use super::*;
     use proptest::prelude::*;
+
+    #[test]
+    fn a_list_has_no_blank_of_any_kind_around_its_items() {
+        let Ok((items, rest)) = list("of [ a\u{2003},, b c ] to", "[", "]") else { panic!() };
+        assert_eq!((items.collect::<Vec<_>>(), rest), (vec!["a", "b c"], " to"));
+    }
 
     proptest! {
         #[test]

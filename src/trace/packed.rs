@@ -18,8 +18,9 @@ pub struct Packed<T>(Box<[u8]>, PhantomData<T>);
 impl<T: Encode + DecodeOwned> Packed<T> {
     /// Empties `events`.
     pub fn take(events: &mut Vec<Event<T>>) -> Self {
-        let (mut at, mut line): (Micros, u32) = events.first().map_or((0, 0), |first| (first.at, first.line));
-        let first = (at, line);
+        // A first step from zero would widen all the others.
+        let first: (Micros, u32) = events.first().map_or((0, 0), |first| (first.at, first.line));
+        let (mut at, mut line) = first;
         for event in events.iter_mut() {
             event.at = event.at.wrapping_sub(std::mem::replace(&mut at, event.at));
             event.line = event.line.wrapping_sub(std::mem::replace(&mut line, event.line));
@@ -32,7 +33,7 @@ impl<T: Encode + DecodeOwned> Packed<T> {
     }
 
     pub fn events(&self) -> Vec<Event<T>> {
-        // They are the bytes that were written.
+        // Only `take` makes these bytes, from the same type, so decoding cannot fail.
         let ((mut at, mut line), mut events): ((Micros, u32), Vec<Event<T>>) =
             BUFFER.with_borrow_mut(|buffer| buffer.decode(&self.0)).unwrap_or_default();
         for event in &mut events {

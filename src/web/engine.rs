@@ -68,6 +68,8 @@ impl Engine {
 
     /// Reads an array of files, or runs the text of a scenario. `on_news` goes on to hear if the worker later stops.
     pub fn load(&self, input: JsValue, on_news: impl Fn(News) + 'static) {
+        // What is still asked is about the rehearsal's sample, and would keep this worker alive.
+        self.0.state.borrow_mut().unanswered.clear();
         self.listen(on_news);
         self.0.send(input);
     }

@@ -25,6 +25,12 @@ pub struct Log {
     pub address: Option<String>,
 }
 
+impl Log {
+    fn sample(engine: Engine, summary: Rc<Summary>) -> Self {
+        Self { number: 0, name: String::new(), engine, summary, files: Vec::new(), lineage: 0, address: None }
+    }
+}
+
 #[derive(Clone, PartialEq)]
 pub struct Reading {
     pub name: String,
@@ -72,7 +78,8 @@ pub enum Action {
     Prepare,
     /// A file is about to be chosen, which may be large.
     Rehearse(UseReducerDispatcher<Loader>),
-    Sample(Option<Rc<Summary>>),
+    Sample(Rc<Summary>),
+    SampleDrawn,
     Open(Input, UseReducerDispatcher<Loader>),
     Fetched(u32, File, UseReducerDispatcher<Loader>),
     Hear(u32, News),
@@ -102,14 +109,19 @@ impl Loader {
 
     fn rehearse(&mut self, dispatcher: UseReducerDispatcher<Self>) {
         let Some(spare) = self.spare.as_ref().filter(|_| !self.has_rehearsed) else { return };
-        spare.ask(OpenSample {}, move |summary| dispatcher.dispatch(Action::Sample(summary.map(Rc::new))));
+        // A page that has drawn a log needs no rehearsal.
+        if self.log.is_none() {
+            spare.ask(OpenSample {}, move |summary| {
+                _ = summary.map(|summary| dispatcher.dispatch(Action::Sample(summary.into())))
+            });
+        }
         spare.rehearse_from(0);
         self.has_rehearsed = true;
     }
 
     fn open(&mut self, input: Input, dispatcher: UseReducerDispatcher<Self>) {
         self.latest += 1;
-        (self.error, self.interrupted, self.sample) = (None, None, None);
+        (self.error, self.interrupted) = (None, None);
         let name = match &input {
             Input::Files(files) if files.len() == 1 => files[0].name(),
             Input::Files(files) => crate::text::counted(files.len(), "file"),
@@ -158,6 +170,7 @@ impl Loader {
 
     fn start(&mut self, input: JsValue, dispatcher: UseReducerDispatcher<Self>) {
         let number = self.latest;
+        self.sample = None;
         match self.spare.take().filter(|spare| !spare.has_failed()).map_or_else(Engine::start, Ok) {
             Ok(engine) => {
                 engine.load(input, move |news| dispatcher.dispatch(Action::Hear(number, news)));
@@ -202,18 +215,8 @@ impl Reducible for Loader {
         match action {
             Action::Prepare => next.spare = next.spare.or_else(|| Engine::start().ok()),
             Action::Rehearse(dispatcher) => next.rehearse(dispatcher),
-            Action::Sample(summary) => {
-                let unused = next.spare.clone().filter(|_| next.latest == 0);
-                next.sample = unused.zip(summary).map(|(engine, summary)| Log {
-                    number: 0,
-                    name: String::new(),
-                    engine,
-                    summary,
-                    files: Vec::new(),
-                    lineage: 0,
-                    address: None,
-                });
-            }
+            Action::Sample(summary) => next.sample = next.spare.clone().map(|engine| Log::sample(engine, summary)),
+            Action::SampleDrawn => next.sample = None,
             Action::Open(input, dispatcher) => next.open(input, dispatcher),
             Action::Fetched(number, file, dispatcher) if number == next.latest && next.reading.is_some() => {
                 next.read(&[file], dispatcher)

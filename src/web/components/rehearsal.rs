@@ -18,7 +18,7 @@ pub struct Props {
 pub fn Rehearsal(Props { sample, loader }: &Props) -> Html {
     let (host, stage) = (use_node_ref(), use_state(|| None::<Element>));
     use_effect_with((host.clone(), stage.setter()), |(host, stage)| stage.set(host.cast().and_then(stage_in)));
-    let on_drawn = use_callback(loader.clone(), |(), loader| loader.dispatch(Action::Sample(None)));
+    let on_drawn = use_callback(loader.clone(), |(), loader| loader.dispatch(Action::SampleDrawn));
     let workspace = html! { <Workspace log={sample.clone()} is_shown=false {on_drawn} on_try={Callback::noop()} /> };
     html! {
         <>

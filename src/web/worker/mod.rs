@@ -70,7 +70,7 @@ struct Desk {
 
 impl Answers<OpenSample> for Desk {
     fn answer(&mut self, _: OpenSample) -> Option<Summary> {
-        self.sample = self.rehearsal.get_or_insert_with(Rehearsal::new).open(0);
+        self.sample = self.rehearsal.get_or_insert_with(Rehearsal::new).sample();
         self.sample.as_mut().map(Session::summary)
     }
 }

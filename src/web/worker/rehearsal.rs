@@ -1,4 +1,4 @@
-//! Reads samples while the first screen waits, and throws the results away.
+//! Reads samples while the first screen waits.
 //!
 //! A browser optimises WebAssembly only where it has run for a while. That takes a second of a core, which would
 //! otherwise be taken from the user's first log. All workers of a visit share the optimised code.
@@ -35,7 +35,12 @@ impl Rehearsal {
         Self([on_several_days(&mesos), sample!("spark-fair-pools.zstd").to_vec(), yarn.concat()])
     }
 
-    pub fn open(&self, step: usize) -> Option<Session> {
+    /// For the page to draw. That of Mesos has a finding and every chart.
+    pub fn sample(&self) -> Option<Session> {
+        self.open(0)
+    }
+
+    fn open(&self, step: usize) -> Option<Session> {
         let analysis = analyze([Source::from_bytes("sample", self.0[step % self.0.len()].clone())]);
         Some(Session::new(analysis.ok()?, None))
     }
