@@ -184,9 +184,12 @@ pageTest("?embed shows one working figure in a frame, and its links leave the fr
 
 /** How many different pictures are drawn while the clock plays on to `step`. */
 async function picturesUntil(app, step) {
-  const seen = new Set();
+  const [seen, deadline] = [new Set(), Date.now() + 60_000];
   await app.click("Play");
-  while ((await time(app)) < step) seen.add(await picture(app));
+  while ((await time(app)) < step) {
+    assert.ok(Date.now() < deadline, "the clock stands still");
+    seen.add(await picture(app));
+  }
   return seen.size;
 }
 
@@ -212,6 +215,15 @@ lessonTest(
   async (app) => assert.ok((await picturesUntil(app, 2)) <= 3),
   { options: { reducedMotion: "reduce" } },
 );
+
+lessonTest("two-levels", "it plays on when a coarse clock gives frames the same time", async (app, page) => {
+  await page.evaluate(() => {
+    const request = requestAnimationFrame;
+    window.requestAnimationFrame = (onFrame) => request((ms) => onFrame(ms - (ms % 100)));
+  });
+  await app.click("Play");
+  await eventually(async () => assert.ok((await time(app)) >= 2));
+});
 
 lessonTest(
   "cheating",

@@ -13,18 +13,21 @@ const LONGEST_FRAME_MS: f64 = 250.0;
 /// While `is_playing`, tells `on_frame` at each frame how many milliseconds have passed since the last.
 #[hook]
 pub fn use_frames(is_playing: bool, on_frame: Callback<f64>) {
-    let (latest, last_frame_ms) = (use_mut_ref(Callback::noop), use_state(|| None::<f64>));
+    let latest = use_mut_ref(Callback::noop);
+    // Its number and its time. A browser with a coarse clock gives two frames the same time.
+    let last_frame = use_state(|| None::<(u64, f64)>);
     *latest.borrow_mut() = on_frame;
-    let setter = last_frame_ms.setter();
-    use_effect_with((is_playing, *last_frame_ms), move |&(is_playing, last_ms)| {
-        if !is_playing && last_ms.is_some() {
+    let setter = last_frame.setter();
+    use_effect_with((is_playing, *last_frame), move |&(is_playing, last)| {
+        if !is_playing && last.is_some() {
             setter.set(None);
         }
         let frame = is_playing.then(|| {
             request_animation_frame(move |now_ms| {
                 let on_frame = latest.borrow().clone();
-                on_frame.emit(last_ms.map_or(0.0, |last_ms| (now_ms - last_ms).min(LONGEST_FRAME_MS)));
-                setter.set(Some(now_ms));
+                let (number, last_ms) = last.unwrap_or((0, now_ms));
+                on_frame.emit((now_ms - last_ms).min(LONGEST_FRAME_MS));
+                setter.set(Some((number + 1, now_ms)));
             })
         });
         move || drop(frame)
