@@ -184,13 +184,20 @@ pageTest("?embed shows one working figure in a frame, and its links leave the fr
 
 /** How many different pictures are drawn while the clock plays on to `step`. */
 async function picturesUntil(app, step) {
-  const [seen, deadline] = [new Set(), Date.now() + 60_000];
+  // The page looks at each of its frames, however slow the machine is.
+  const seen = await app.page.evaluateHandle((step) => {
+    const seen = new Set();
+    const look = () => {
+      if (document.querySelector("[aria-label=Time]").valueAsNumber >= step) return;
+      seen.add(document.querySelector(".drawing > canvas").toDataURL());
+      requestAnimationFrame(look);
+    };
+    look();
+    return seen;
+  }, step);
   await app.click("Play");
-  while ((await time(app)) < step) {
-    assert.ok(Date.now() < deadline, "the clock stands still");
-    seen.add(await picture(app));
-  }
-  return seen.size;
+  await eventually(async () => assert.ok((await time(app)) >= step));
+  return seen.evaluate((seen) => seen.size);
 }
 
 lessonTest(
