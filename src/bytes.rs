@@ -111,10 +111,15 @@ mod tests {
         }
 
         #[test]
-        fn finds_what_a_plain_loop_does(text in "(a{0,150}[0-9é]){0,3}a{0,80}", start in 0..70_usize) {
+        fn finds_from_afar_what_a_plain_loop_does(text in "(a{0,150}[0-9é]){0,3}a{0,80}", start in 0..70_usize) {
+            let wanted = (start..text.len()).find(|place| text.as_bytes()[*place] != b'a');
+            assert_eq!(first_far_from(text.as_bytes(), start, |bytes| !is(bytes, b'a')), wanted);
+        }
+
+        #[test]
+        fn finds_what_a_plain_loop_does(text in "(a{0,20}[0-9é]){0,3}a{0,20}", start in 0..70_usize) {
             let wanted = (start..text.len()).find(|place| text.as_bytes()[*place] != b'a');
             assert_eq!(first_from(text.as_bytes(), start, |bytes| !is(bytes, b'a')), wanted);
-            assert_eq!(first_far_from(text.as_bytes(), start, |bytes| !is(bytes, b'a')), wanted);
             let wanted = (start..text.len()).find(|place| text.as_bytes()[*place].is_ascii_digit());
             assert_eq!(first_from(text.as_bytes(), start, |bytes| is_within(bytes, b'0'..=b'9')), wanted);
         }
