@@ -3,19 +3,19 @@
 //! A slice can be read at any time, but the worker then stands still. A stream is filled while the worker parses, and
 //! has to be waited for. So the stream is used wherever there is a chance to wait.
 
+use super::stream::Stream;
 use crate::input::Source;
-use js_sys::{Array, Reflect, Uint8Array};
+use js_sys::Uint8Array;
 use std::cell::RefCell;
+use std::future::poll_fn;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::rc::Rc;
-use wasm_bindgen::{JsCast, JsValue};
-use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, File, FileReaderSync, ReadableStreamByobReader};
+use std::task::{Context, Poll, Waker};
+use wasm_bindgen::JsValue;
+use web_sys::{Blob, File, FileReaderSync};
 
 /// Each slice has a cost of its own, so the longer a file is read in turn, the larger they get, up to this.
 const LARGEST_SLICE_BYTES: u32 = 4 << 20;
-/// What Chromium has ready at most.
-const STREAMED_BYTES: u32 = 2 << 20;
 
 struct State {
     blob: Blob,
@@ -23,8 +23,8 @@ struct State {
     /// What has been fetched from `position` on. It lies outside WebAssembly's memory.
     ahead: Option<Uint8Array>,
     last_slice: u32,
-    /// It goes on after `ahead`, and fills the same memory again and again.
-    stream: Option<(ReadableStreamByobReader, Uint8Array)>,
+    /// It goes on after `ahead`.
+    stream: Option<Stream>,
     can_stream: bool,
 }
 
@@ -54,30 +54,30 @@ pub fn source(file: File) -> Source {
 }
 
 async fn stream_more(state: &RefCell<State>) -> Result<(), JsValue> {
-    let open = state.borrow_mut().stream.take();
-    let (stream, room) = open.map_or_else(|| state.borrow().open_stream(), Ok)?;
-    let result = JsFuture::from(stream.read_with_array_buffer_view(&room)).await?;
-    let bytes: Uint8Array = Reflect::get(&result, &"value".into())?.dyn_into()?;
-    let mut state = state.borrow_mut();
-    state.stream = Some((stream, Uint8Array::new(&bytes.buffer())));
-    state.ahead = Some(bytes).filter(|bytes| bytes.length() > 0);
+    let turn = state.borrow_mut().stream()?.turn_of_browser();
+    turn.await?;
+    let part = poll_fn(|context| state.borrow_mut().stream()?.poll_part(context)).await?;
+    state.borrow_mut().ahead = part;
     Ok(())
 }
 
 impl State {
-    fn open_stream(&self) -> Result<(ReadableStreamByobReader, Uint8Array), JsValue> {
-        let rest = self.blob.slice_with_f64(self.position as f64)?;
-        Ok((ReadableStreamByobReader::new(&rest.stream())?, Uint8Array::new_with_length(STREAMED_BYTES)))
+    fn stream(&mut self) -> Result<&mut Stream, JsValue> {
+        let open = || Stream::open(&self.blob.slice_with_f64(self.position as f64)?);
+        let stream = self.stream.take().map_or_else(open, Ok)?;
+        Ok(self.stream.insert(stream))
     }
 
-    fn close_stream(&mut self) {
-        // A stream that has failed refuses to be cancelled, which is no news.
-        let cancelled: Array = self.stream.take().iter().map(|(stream, _)| JsValue::from(stream.cancel())).collect();
-        let _ = js_sys::Promise::all_settled(&cancelled);
+    /// A line can go on in the next part, which is mostly there already.
+    fn streamed_by_now(&mut self) -> Option<Uint8Array> {
+        match self.stream.as_mut()?.poll_part(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(Ok(part)) => part,
+            _ => None,
+        }
     }
 
     fn slice(&mut self, wanted: usize) -> Result<Uint8Array, JsValue> {
-        self.close_stream();
+        self.stream = None;
         self.last_slice = (4 * self.last_slice).max(wanted as u32).min(LARGEST_SLICE_BYTES);
         let start = self.position as f64;
         let slice = self.blob.slice_with_f64_and_f64(start, start + f64::from(self.last_slice))?;
@@ -90,7 +90,8 @@ impl Read for Reader {
         let refused =
             |_| io::Error::other("the browser refuses; it may be a folder, or have changed since it was chosen");
         let mut state = self.0.borrow_mut();
-        let bytes = state.ahead.take().map_or_else(|| state.slice(buffer.len()), Ok).map_err(refused)?;
+        let at_hand = state.ahead.take().or_else(|| state.streamed_by_now());
+        let bytes = at_hand.map_or_else(|| state.slice(buffer.len()), Ok).map_err(refused)?;
         let (length, count) = (bytes.length(), buffer.len().min(bytes.length() as usize));
         bytes.subarray(0, count as u32).copy_to(&mut buffer[..count]);
         state.ahead = ((count as u32) < length).then(|| bytes.subarray(count as u32, length));
@@ -108,7 +109,7 @@ impl Seek for Reader {
             SeekFrom::End(by) => (state.blob.size() as u64).checked_add_signed(by),
         };
         (state.position, state.ahead, state.last_slice) = (position.ok_or(io::ErrorKind::InvalidInput)?, None, 0);
-        state.close_stream();
+        state.stream = None;
         Ok(state.position)
     }
 }

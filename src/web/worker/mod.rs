@@ -5,6 +5,7 @@ mod blob;
 mod download;
 mod rehearsal;
 mod session;
+mod stream;
 
 use super::protocol::{
     self, Answers, DrawFigure, EditQueue, Message, OpenSample, ReadLesson, Rehearse, Request, ShowQueues, Summary,
