@@ -70,7 +70,6 @@ impl Fold {
     pub(super) fn number_new_offer(&mut self, id: OfferId) {
         let place = id.index() as i64;
         self.offers.numbering.messages.push(place..place + 1);
-        self.set_unnamed(id, true);
     }
 
     pub(super) fn put_in_message(&mut self, id: OfferId, message: Range<i64>) {
@@ -79,7 +78,7 @@ impl Fold {
         self.set_unnamed(id, true);
     }
 
-    fn set_unnamed(&mut self, id: OfferId, is_unnamed: bool) {
+    pub(super) fn set_unnamed(&mut self, id: OfferId, is_unnamed: bool) {
         let entry = self.offers.numbering.entry(id);
         for set in [&mut self.offers.numbering.unnamed, &mut self.offers.each[self.trace.offers[id].tenant].unnamed] {
             _ = if is_unnamed { set.insert(entry) } else { set.remove(&entry) };

@@ -83,7 +83,7 @@ impl Folding {
             tenants: tenants::Notes::new(&trace, outline),
             nodes: nodes::Notes::new(&trace),
             notices: notices::Notes::default(),
-            tasks: tasks::Notes::new(&trace),
+            tasks: tasks::Notes::new(&trace, outline),
             offers: offers::Notes::new(&trace),
             recoveries: recovery::Notes::new(&trace, outline),
             trace,

@@ -87,7 +87,7 @@ impl Fold {
         self.mention(offer.map_or(Subject::Cluster, Subject::Offer));
     }
 
-    /// `sent` is `None` for an offer that is first heard of in its answer.
+    /// `sent` is `None` for an offer that is first heard of in its answer. The caller names it, or lists it as unnamed.
     pub(super) fn new_offer(&mut self, tenant: TenantId, sent: Option<Micros>) -> OfferId {
         let id = self.trace.offers.push(Offer {
             tenant,
@@ -152,6 +152,7 @@ impl Fold {
         }
         self.take_back_displaced_offers(node, size, first_port);
         let id = self.new_offer(tenant, Some(self.now));
+        self.set_unnamed(id, true);
         self.set_contents(id, node, size);
         self.trace.offers[id].is_for_quota = is_for_quota;
         self.offers.on_node[node].insert(id, first_port);

@@ -1,11 +1,11 @@
 //! Tasks and executors. A task's id is unique only within its tenant, and only while it lives.
 
-use super::Fold;
 use super::tenants::SAME_STEP;
+use super::{Fold, Outline};
 use crate::trace::event::{Event, TaskChange, What};
 use crate::trace::time::Periods;
 use crate::trace::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 /// A launch follows its first half within this many events, even for a large task group.
 const LAUNCH_LOOKAHEAD: usize = 32;
@@ -45,11 +45,11 @@ struct RecentTasks {
 }
 
 impl Notes {
-    pub fn new(trace: &Trace) -> Self {
+    pub fn new(trace: &Trace, outline: &Outline) -> Self {
         Self {
             on_node: trace.catalog.nodes.map(|_| Vec::new()),
             by_tenant: trace.catalog.tenants.map(|_| FxHashMap::default()),
-            by_node: FxHashMap::default(),
+            by_node: FxHashMap::with_capacity_and_hasher(outline.launches, FxBuildHasher),
             unclaimed: FxHashMap::default(),
             latest: None,
             being_killed: FxHashSet::default(),
@@ -145,11 +145,9 @@ impl Fold {
                 && !was_refused
                 && (ended.is_none() || state.is_some_and(TaskState::can_return))
         };
-        let known = self
-            .find_task(naming)
-            .filter(is_reported_again)
-            .filter(|_| !ahead.iter().take(LAUNCH_LOOKAHEAD).any(is_launch));
-        let namesake = naming.tenant.and_then(|_| self.find_task(naming)).filter(|_| known.is_none());
+        let found = self.find_task(naming);
+        let known = found.filter(is_reported_again).filter(|_| !ahead.iter().take(LAUNCH_LOOKAHEAD).any(is_launch));
+        let namesake = naming.tenant.and(found).filter(|_| known.is_none());
         namesake
             .filter(|task| self.trace.tasks[*task].tenant.is_some())
             .into_iter()

@@ -17,14 +17,15 @@ impl Edges {
     pub fn new(trace: &Trace, places: impl Iterator<Item = u32> + Clone) -> Self {
         let span = |place: u32| trace.holdings.all()[place as usize].span;
         let places = places.filter(|place| trace.holdings.all()[*place as usize].size.is_some());
-        let mut by_end: Vec<_> = places.clone().collect();
-        by_end.sort_by_key(|place| span(*place).end);
+        // Of the type that `Series::total` sorts, so a browser has one sort to optimise.
+        let mut by_end: Vec<(Micros, i64)> = places.clone().map(|place| (span(place).end, place.into())).collect();
+        by_end.sort_unstable();
         let (mut edges, mut starts) = (Vec::with_capacity(2 * by_end.len()), places.peekable());
-        for ending in by_end {
-            while let Some(starting) = starts.next_if(|place| span(*place).start < span(ending).end) {
+        for (end, ending) in by_end {
+            while let Some(starting) = starts.next_if(|place| span(*place).start < end) {
                 edges.push(2 * starting + 1);
             }
-            edges.push(2 * ending);
+            edges.push(2 * ending as u32);
         }
         Self(edges)
     }
