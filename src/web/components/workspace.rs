@@ -55,7 +55,7 @@ pub fn Workspace(Props { log, baseline, memory, is_shown, on_drawn, on_try }: &P
     let controls = Controls { engine: log.engine.clone(), dispatcher: handle.dispatcher() };
     let state = Rc::new((*handle).clone());
     memory.0.replace(Some(state.clone()));
-    use_place_in_address(log, &state, fresh, &controls);
+    use_place_in_address(log, &state, fresh, &controls, *is_shown);
     let (shown, on_drawn) = use_parts(on_drawn);
     use_frames(state.is_playing, controls.on(|controls, ms: f64| controls.send(Action::Tick((ms * 1000.0) as Micros))));
     use_document_event("keydown", {

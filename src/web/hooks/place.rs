@@ -14,9 +14,9 @@ use yew::prelude::*;
 /// Browsers ration changes of the address, so it follows once things have stood still for this long.
 const STILL_MS: u32 = 200;
 
-/// `fresh` is how `log` is shown when the address names no place.
+/// `fresh` is how `log` is shown when the address names no place. What is not shown leaves the address alone.
 #[hook]
-pub fn use_place_in_address(log: &Log, state: &Rc<State>, fresh: Rc<State>, controls: &Controls) {
+pub fn use_place_in_address(log: &Log, state: &Rc<State>, fresh: Rc<State>, controls: &Controls, is_shown: bool) {
     let of = log.summary.end;
     let go = {
         let (controls, groupings) = (controls.clone(), state.groupings.clone());
@@ -57,7 +57,7 @@ pub fn use_place_in_address(log: &Log, state: &Rc<State>, fresh: Rc<State>, cont
     // Only its place tells the address of one's own log from that of the first screen.
     let is_own_file = address.is_none() && !is_run;
     let is_implied = !is_own_file && looked_at == (fresh.place(of, None), None);
-    use_effect_with(looked_at, move |(place, subject)| {
+    use_effect_with((looked_at, is_shown), move |((place, subject), _)| {
         let (place, subject) = (place.clone(), *subject);
         // A busy worker can answer when something else is looked at.
         let is_current = Rc::new(Cell::new(true));
@@ -79,7 +79,7 @@ pub fn use_place_in_address(log: &Log, state: &Rc<State>, fresh: Rc<State>, cont
             let after = Link { place: (!is_implied).then_some(Place { selected, ..place }), ..before };
             if is_step { after.go() } else { after.show() }
         };
-        let pause = Timeout::new(STILL_MS, move || controls.ask(NameOf { subject }, write));
+        let pause = is_shown.then(|| Timeout::new(STILL_MS, move || controls.ask(NameOf { subject }, write)));
         move || {
             is_current.set(false);
             drop(pause);
