@@ -91,6 +91,13 @@ pub fn first_word(text: &str) -> (&str, &str) {
     text.split_at(first_from(text.as_bytes(), 0, |bytes| is(bytes, b' ')).unwrap_or(text.len()))
 }
 
+/// The text before the first of the ASCII bytes `ends`, or all of it.
+#[inline(always)]
+pub fn up_to(text: &str, ends: [u8; 3]) -> &str {
+    let is_end = |bytes| is(bytes, ends[0]) | is(bytes, ends[1]) | is(bytes, ends[2]);
+    &text[..first_from(text.as_bytes(), 0, is_end).unwrap_or(text.len())]
+}
+
 pub fn unquoted(text: &str) -> &str {
     text.strip_prefix('\'').and_then(|text| text.strip_suffix('\'')).unwrap_or(text)
 }

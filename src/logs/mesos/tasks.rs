@@ -1,7 +1,6 @@
 //! Messages about tasks and executors.
 
 use super::{Read, Reader, Rule, Unread};
-use crate::bytes::{first_from, is};
 use crate::logs::reasons;
 use crate::logs::scan::{self, before, cut, cut_last, expect, expect_last};
 use crate::trace::event::{TaskChange as Change, What};
@@ -163,8 +162,7 @@ fn updated(reader: &mut Reader, rest: &str) -> Read {
     let (name, framework) = expect(rest, " of framework ")?;
     let (id, states) = scan::first_word(framework);
     let latest = states.strip_prefix(" (latest state: ").or(states.strip_prefix(" to ")).ok_or(scan::CUT_SHORT)?;
-    let end = first_from(latest.as_bytes(), 0, |bytes| is(bytes, b',') | is(bytes, b' ') | is(bytes, b')'));
-    let state = reasons::state(&latest[..end.unwrap_or(latest.len())])?;
+    let state = reasons::state(scan::up_to(latest, *b", )"))?;
     let tenant = Some(reader.framework_of_id(id)?);
     // The update that this line follows says whether the task has only now reached the state.
     reader.emit_task(tenant, name, None, Change::StillIn(state))

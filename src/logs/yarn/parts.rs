@@ -2,7 +2,7 @@
 
 use super::Reader;
 use crate::bytes::{first_from, is, is_same, is_within};
-use crate::logs::scan::{cut, expect};
+use crate::logs::scan::{cut, expect, up_to};
 use crate::logs::{Read, Unread};
 use crate::trace::yarn::Scheduler;
 use crate::trace::yarn::event::{AppChange, AttemptChange, ContainerChange, Said};
@@ -72,8 +72,7 @@ pub fn id_at_start(text: &str) -> (&str, &str) {
 
 /// Up to a blank or a comma.
 pub fn word(text: &str) -> &str {
-    let end = first_from(text.as_bytes(), 0, |bytes| is(bytes, b' ') | is(bytes, b',') | is(bytes, b'\t'));
-    &text[..end.unwrap_or(text.len())]
+    up_to(text, *b" ,\t")
 }
 
 #[inline(always)]
