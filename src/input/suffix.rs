@@ -73,7 +73,7 @@ pub fn before_markup(message: &str) -> Option<&str> {
         table
     };
     let last = message.bytes().next_back().filter(|last| IS_LAST_BYTE[usize::from(*last)])?;
-    // Many ids end in a 5, and each whole comparison is a call.
+    // Many ids end in a 5, as `#015` does, and each whole comparison is a call.
     ALWAYS_DROPPED.iter().filter(|end| end.as_bytes().ends_with(&[last])).find_map(|end| message.strip_suffix(end))
 }
 

@@ -46,8 +46,10 @@ pub fn source(file: File) -> Source {
         is_due.then(|| {
             Box::pin(async move {
                 // Slices still work in a browser without such streams, and they report any trouble with the file.
-                let has_streamed = stream_more(&state).await.is_ok();
-                state.borrow_mut().can_stream = has_streamed;
+                if stream_more(&state).await.is_err() {
+                    let mut state = state.borrow_mut();
+                    (state.can_stream, state.stream) = (false, None);
+                }
             }) as _
         })
     }))

@@ -11,7 +11,7 @@ use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, MessageChannel, ReadableStreamByobReader};
 
-/// Half of what Chromium keeps ready, so that it never has to pause between two turns.
+/// Half of what Chromium keeps ready, so that it reads on while one is parsed.
 const PART_BYTES: u32 = 1 << 20;
 /// More are no faster.
 const PARTS_AHEAD: usize = 8;
