@@ -14,7 +14,7 @@ use yew::prelude::*;
 /// Browsers ration changes of the address, so it follows once things have stood still for this long.
 const STILL_MS: u32 = 200;
 
-/// `fresh` is how `log` is shown when the address names no place. What is not shown leaves the address alone.
+/// `fresh` is how `log` is shown when the address names no place. While hidden, it follows the address but does not write it.
 #[hook]
 pub fn use_place_in_address(log: &Log, state: &Rc<State>, fresh: Rc<State>, controls: &Controls, is_shown: bool) {
     let of = log.summary.end;
@@ -57,7 +57,7 @@ pub fn use_place_in_address(log: &Log, state: &Rc<State>, fresh: Rc<State>, cont
     // Only its place tells the address of one's own log from that of the first screen.
     let is_own_file = address.is_none() && !is_run;
     let is_implied = !is_own_file && looked_at == (fresh.place(of, None), None);
-    use_effect_with((looked_at, is_shown), move |((place, subject), _)| {
+    use_effect_with(looked_at, move |(place, subject)| {
         let (place, subject) = (place.clone(), *subject);
         // A busy worker can answer when something else is looked at.
         let is_current = Rc::new(Cell::new(true));
