@@ -4,6 +4,9 @@ use super::order;
 use crate::input::Repairs;
 use crate::trace::event::{Event, What};
 use crate::trace::{Id, Mentions, Micros, Outline, Packed};
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
+use std::mem::discriminant;
 
 /// About this many are packed together.
 const BLOCK: usize = 2048;
@@ -117,9 +120,19 @@ impl Journal {
                     break waiting.drain(..ready).map(|(_, event)| event).collect();
                 }
             };
-            order::drop_repeats(&mut part, repairs, |earlier, later| earlier == later);
+            order::drop_repeats(&mut part, repairs, digest, |earlier, later| earlier == later);
             Some(part)
         })
+    }
+}
+
+/// It tells apart the kinds of events that come in bursts.
+fn digest(what: &What) -> u64 {
+    match what {
+        What::Task { name, change, .. } => FxBuildHasher.hash_one((name, discriminant(change))),
+        What::Executor { name, node, .. } => FxBuildHasher.hash_one((name, node)),
+        What::Offer(change) => FxBuildHasher.hash_one(change),
+        _ => 0,
     }
 }
 

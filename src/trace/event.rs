@@ -99,7 +99,7 @@ pub enum GroupChange {
     Quota { guarantee: BundleId, limit: BundleId },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Encode, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash, Encode, Decode)]
 pub enum OfferChange {
     /// The allocator's choice, before the master has given it an id. `first_port` is 0 if it has none.
     Allocated {
@@ -160,7 +160,7 @@ pub enum OfferChange {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Encode, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash, Encode, Decode)]
 pub enum Answer {
     Accept,
     Decline,
